@@ -1,0 +1,1 @@
+"""Speed, memory and error rates, with the peers measured in the same run."""

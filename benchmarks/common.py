@@ -1,0 +1,75 @@
+"""What the benchmarks share."""
+
+import importlib
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from streamcodec import theory
+
+# Peers and data that are not part of the project. A benchmark skips what it cannot find.
+SHARED = Path(os.environ.get("STREAMCODEC_SHARED", Path(__file__).parents[2] / "shared"))
+SEED = 20_270_104  # no code was tuned on it
+
+# The gap in dB at which each profile is required to hold, and the frames that it takes to show it.
+REQUIRED = {
+    "block-0.25": (3.8, 1000),
+    "block-0.5": (3.3, 1000),
+    "block-1": (2.4, 1000),
+    "block-1.5": (2.7, 1000),
+    "block-2": (2.9, 1000),
+    "block-3": (4.0, 1000),
+    "block-4": (5.5, 1000),
+    "block-6": (9.0, 1000),
+    "block-8": (14.0, 1000),
+}
+
+
+def shared_module(folder, name):
+    if not (SHARED / folder / f"{name}.py").exists():
+        return None
+    import numba
+
+    sys.path.append(str(SHARED / folder))
+    sys.dont_write_bytecode = True
+    own_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, tempfile.mkdtemp()
+    try:
+        return importlib.import_module(name)
+    finally:
+        numba.config.CACHE_DIR = own_cache
+
+
+def header(*cells):
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def row(*cells):
+    texts = [f"{c:.3g}" if isinstance(c, float) and c < 999 else c for c in cells]
+    print("| " + " | ".join(f"{t:,.0f}" if isinstance(t, float) else str(t) for t in texts) + " |")
+    sys.stdout.flush()
+
+
+def best_seconds(*jobs, repeats=3):
+    """Each job's shortest time. They take turns, so that a busy moment hits them alike."""
+    best = [float("inf")] * len(jobs)
+    for _ in range(repeats):
+        for index, job in enumerate(jobs):
+            began = time.perf_counter()
+            job()
+            best[index] = min(best[index], time.perf_counter() - began)
+    return best
+
+
+def noisy_frames(codec, gap, frames):
+    """Payloads, their samples after noise at this gap, and the noise's variance."""
+    rng = np.random.default_rng(SEED)
+    payloads = rng.integers(0, 256, (frames, codec.payload_bytes), np.uint8)
+    variance = 1 / theory.snr_from_gap(gap, codec.code.true_rate)
+    samples = codec.encode(payloads)
+    samples += np.float32(variance**0.5) * rng.standard_normal(samples.shape, np.float32)
+    return payloads, samples, variance

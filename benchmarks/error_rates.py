@@ -1,0 +1,32 @@
+"""Frames lost through the seven blocks. "Blind" gives the decoder no noise variance."""
+
+from streamcodec import Flowgraph, blocks, theory
+from streamcodec.profiles import resolve
+
+from .common import REQUIRED, SEED, header, row
+
+
+def measure(profile, frames, gap, use_variance=True):
+    source, ber = blocks.BitSource(profile=profile, frames=frames, seed=SEED), blocks.BerSink()
+    chain = source >> blocks.RsEncoder() >> blocks.SparcEncoder()
+    if gap is not None:
+        chain >>= blocks.Awgn(gap_db=gap, seed=SEED)
+    chain >>= blocks.SoftDecoder(use_variance=use_variance) >> blocks.RsDecoder() >> ber
+    return Flowgraph(chain, source >> ber.reference).run()["ber_sink"]
+
+
+def main(only):
+    header(
+        "profile", "frames", "design gap", "lost", "blind", "required gap", "lost",
+        "+3 dB", "+10 dB", "+60 dB", "no noise", "undetected",
+    )  # fmt: skip
+    for name, (required, frames) in REQUIRED.items():
+        if name.startswith(only):
+            code = resolve(name)
+            design = theory.gap_db(code.design_snr, code.true_rate)
+            gaps = required, required + 3, required + 10, required + 60, None
+            runs = [measure(name, frames, design), measure(name, frames, design, False)]
+            runs += [measure(name, frames, gap) for gap in gaps]
+            lost = [run.frame_errors for run in runs]
+            undetected = sum(run.undetected_errors for run in runs)
+            row(name, frames, design, *lost[:2], required, *lost[2:], undetected)

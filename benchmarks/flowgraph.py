@@ -1,0 +1,60 @@
+"""What the runtime costs: against a plain loop, and against GNU Radio's C++ blocks."""
+
+import operator
+import subprocess
+from functools import partial, reduce
+
+from streamcodec import Flowgraph, blocks, load_flowgraph
+
+from .common import best_seconds, header, row
+
+SAMPLES = 10**9
+GNU_RADIO = f"""
+import time
+from gnuradio import blocks, gr
+graph = gr.top_block()
+gains = [blocks.multiply_const_ff(1.01) for _ in range(8)]
+graph.connect(blocks.null_source(4), blocks.head(4, {SAMPLES}), *gains, blocks.null_sink(4))
+began = time.perf_counter()
+graph.run()
+print(time.perf_counter() - began)
+"""
+
+
+def plain_loop(profile, ebn0, frames):
+    stages = [
+        blocks.RsEncoder(),
+        blocks.SparcEncoder(),
+        blocks.Awgn(ebn0_db=ebn0),
+        blocks.SoftDecoder(),
+        blocks.RsDecoder(),
+    ]
+    with blocks.BerSink() as ber:
+        for sent in blocks.BitSource(profile=profile, frames=frames).process():
+            ber.process(reduce(lambda item, stage: stage.process(item), stages, sent), sent)
+
+
+def gnu_radio_seconds():
+    done = subprocess.run(["/usr/bin/python3", "-c", GNU_RADIO], capture_output=True, text=True)
+    return float("nan" if done.returncode else done.stdout)
+
+
+def main(only):
+    header("seven blocks", "frames", "loop, s", "one thread, s", "extra", "two threads, s")
+    for profile, ebn0, frames in (
+        ("block-0.25", 3, 2000),
+        ("block-1", 4.2, 2000),
+        ("block-4", 21, 200),
+    ):
+        graph = load_flowgraph("awgn", profile=profile, ebn0=ebn0, frames=frames)
+        loop, one, two = best_seconds(
+            partial(plain_loop, profile, ebn0, frames), partial(graph.run, 1), partial(graph.run, 2)
+        )
+        row(profile, frames, loop, one, f"{one / loop - 1:+.1%}", two)
+    print()
+    gains = [blocks.Gain(factor=1.01) for _ in range(8)]
+    parts = blocks.NullSource(), blocks.Head(count=SAMPLES), *gains, blocks.NullSink()
+    (ours,) = best_seconds(Flowgraph(reduce(operator.rshift, parts)).run)
+    peer = min(gnu_radio_seconds() for _ in range(3))
+    header("eight gain blocks, MS/s", "GNU Radio", "ratio")
+    row(SAMPLES / ours / 1e6, SAMPLES / peer / 1e6, peer / ours)

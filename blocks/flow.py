@@ -1,0 +1,126 @@
+"""Blocks that scale, pace, cut and swallow streams."""
+
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self, TypeVar
+
+import numpy as np
+
+from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
+from streamcodec.runtime import Block
+from streamcodec.runtime.items import Item
+from streamcodec.settings import setting
+from streamcodec.streams import Samples, Signal
+
+Anything = TypeVar("Anything", bound=Item)
+Waveform = TypeVar("Waveform", Samples, Signal)
+
+_TICK_SECONDS = 0.02
+
+
+class Gain(Block):
+    """Scale a signal, and with it any noise that it is known to carry."""
+
+    factor: float = setting(1.0, about="multiplies each sample", ge=-1e15, le=1e15)
+
+    def process(self, signal: Waveform) -> Waveform:
+        values = self.factor * signal.values
+        if isinstance(signal, Signal):
+            return replace(signal, values=values)
+        known = signal.noise_variance
+        scaled = None if known is None else self.factor**2 * known
+        return replace(signal, values=values, noise_variance=scaled)
+
+
+class Throttle(Block):
+    """Let samples through in real time, as a receiver would get them."""
+
+    sample_rate: float = setting(48000.0, about="samples a second", ge=1e-3)
+
+    waits: ClassVar[bool] = True
+
+    def __enter__(self) -> Self:
+        self._due: float | None = None
+        return self
+
+    def process(self, signal: Waveform) -> Iterator[Waveform]:
+        row_seconds = signal.values[0].size / self.sample_rate
+        rows = max(1, int(_TICK_SECONDS / row_seconds))
+        for first in range(0, len(signal), rows):
+            piece = signal[first : first + rows]
+            self._due = (self._due or time.monotonic()) + len(piece) * row_seconds
+            self.place.stopping.wait(self._due - time.monotonic())
+            yield piece
+
+
+class Head(Block):
+    """Pass the start of a stream, then end it."""
+
+    count: int = setting(about="frames, or samples of an unframed signal", ge=0)
+
+    def __enter__(self) -> Self:
+        self._left = self.count
+        return self
+
+    def process(self, stream: Anything) -> Anything:
+        piece = stream if len(stream) <= self._left else stream[: self._left]
+        self._left -= len(piece)
+        return piece
+
+    def finished(self) -> bool:
+        return not self._left
+
+
+class Framer(Block):
+    """Cut a signal into a code's frames, starting at its first sample."""
+
+    profile: Profile = setting(DEFAULT_PROFILE, about="a profile's name, or a code's parameters")
+
+    def __enter__(self) -> Self:
+        self._code = resolve(self.profile)
+        self._held: list[np.ndarray] = []
+        self._count = self._number = 0
+        return self
+
+    def process(self, signal: Signal) -> Samples | None:
+        self._held.append(signal.values)
+        self._count += len(signal)
+        frames, rest = divmod(self._count, self._code.frame_samples)
+        if not frames:
+            return None
+        whole, left = np.split(np.concatenate(self._held), [self._count - rest])
+        self._held, self._count, self._number = [left], rest, self._number + frames
+        numbers = np.arange(self._number - frames, self._number)
+        return Samples(code=self._code, numbers=numbers, values=whole.reshape(frames, -1))
+
+    def flush(self) -> None:
+        if self._count and not self.place.stopping.is_set():
+            logging.getLogger("streamcodec").warning(
+                "The signal ends %d samples into a frame of %d, which is left out.",
+                self._count,
+                self._code.frame_samples,
+            )
+
+
+@dataclass(frozen=True)
+class Count:
+    items: int  # frames, or samples of an unframed signal
+
+    def __str__(self) -> str:
+        return f"{self.items} items"
+
+
+class NullSink(Block):
+    """Count what arrives, and keep none of it."""
+
+    def __enter__(self) -> Self:
+        self._items = 0
+        return self
+
+    def process(self, stream: Item) -> None:
+        self._items += len(stream)
+
+    def result(self) -> Count:
+        return Count(self._items)

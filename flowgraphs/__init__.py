@@ -1,0 +1,1 @@
+"""The flowgraph files that `streamcodec run NAME` finds by name."""

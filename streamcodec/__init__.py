@@ -1,0 +1,39 @@
+"""A streaming codec built on sparse superposition codes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .code import Code
+    from .codec import Codec
+    from .errors import DataLostError, InputError, StreamcodecError
+    from .runtime import Block, Chain, Flowgraph, LiveSource, load_flowgraph
+    from .settings import setting
+    from .streams import Payloads, Samples, Signal, Symbols
+
+__all__ = [
+    "Block",
+    "Chain",
+    "Code",
+    "Codec",
+    "DataLostError",
+    "Flowgraph",
+    "InputError",
+    "LiveSource",
+    "Payloads",
+    "Samples",
+    "Signal",
+    "StreamcodecError",
+    "Symbols",
+    "load_flowgraph",
+    "setting",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing on first use keeps numba out of `streamcodec --help`.
+    if name in __all__:
+        for module in "errors", "settings", "code", "runtime", "streams", "codec":
+            if found := getattr(import_module(f".{module}", __name__), name, None):
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,84 @@
+"""Reading and writing users' files and pipes without losing what was there."""
+
+import itertools
+import os
+import secrets
+import shutil
+from contextlib import suppress
+from io import FileIO
+from pathlib import Path
+
+from .errors import InputError
+
+PIPE = Path("-")
+
+
+def open_input(path: Path) -> FileIO:
+    """Unbuffered, so that a read returns what a pipe has, and no lock outlives a stuck read."""
+    return FileIO(0, closefd=False) if path == PIPE else FileIO(path)
+
+
+def refuse_same_file(source: Path, target: Path) -> None:
+    with suppress(OSError):
+        read = os.fstat(0) if source == PIPE else source.stat()
+        written = os.fstat(1) if target == PIPE else target.stat()
+        if read.st_size and os.path.samestat(read, written):
+            raise InputError(f"{target}: the output would overwrite the input")
+
+
+class Output:
+    """A file that takes its name only on `commit`. Pipes and devices are written directly."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._draft: Path | None = None
+        if path == PIPE:
+            self.file = FileIO(1, "w", closefd=False)
+        elif path.exists() and not path.is_file():
+            self.file = FileIO(path, "w")
+        else:
+            self._target = path.resolve()
+            self._draft = self._target.with_name(
+                f"{self._target.name[:50]}.{secrets.token_hex(4)}.tmp"
+            )
+            if path.exists():
+                FileIO(path, "r+").close()  # a rename would not respect a read-only file
+            try:
+                self.file = FileIO(self._draft, "x+")
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from None
+            if path.exists():
+                shutil.copymode(path, self._draft)
+
+    @property
+    def can_skip(self) -> bool:
+        """Whether a hole can be left for bytes that are missing."""
+        return self._draft is not None
+
+    def write(self, data: bytes | memoryview) -> None:
+        rest = memoryview(data).cast("B")
+        try:
+            while rest:
+                rest = rest[self.file.write(rest) :]
+        except OSError as error:
+            name = "standard output" if self.path == PIPE else str(self.path)
+            raise OSError(error.errno, error.strerror, name) from None
+
+    def commit(self) -> None:
+        self.file.close()
+        if self._draft:
+            self._draft.replace(self._target)
+            self._draft = None
+
+    def keep_partial(self) -> Path | None:
+        """Close, and leave what was not committed under a name that says so and is not taken."""
+        self.file.close()
+        draft, self._draft = self._draft, None
+        if draft is None:
+            return None
+        if not draft.stat().st_size:
+            draft.unlink()
+            return None
+        endings = itertools.chain([""], (f"-{count}" for count in itertools.count(2)))
+        names = (Path(f"{self._target}.partial{ending}") for ending in endings)
+        return draft.rename(next(name for name in names if not name.exists()))

@@ -1,0 +1,66 @@
+"""`streamcodec run`."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .display import Results, live_text, print_results, results_text
+from .options import Assignments, Json, Threads
+
+if TYPE_CHECKING:
+    from ..runtime import Flowgraph
+
+
+def run(
+    flowgraph: Annotated[str, typer.Argument(help="A .yaml or .py file, or a shipped one: awgn.")],
+    assignments: Assignments = None,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Run a flowgraph and print its sinks' results."""
+    from ..byteio import PIPE
+    from ..runtime.files import FlowgraphFile
+    from ..runtime.live import Overruns
+
+    file = FlowgraphFile(flowgraph)
+    graph = file.build(file.parse(assignments or ()))
+    sinks = [block for block, output in graph.wiring.outputs.items() if not output]
+    # Text must not end up among a sink's data.
+    piped = any(getattr(sink, "path", None) == PIPE for sink in sinks)
+
+    def report(results: Results) -> None:
+        print_results(results, as_json, sys.stderr if piped else sys.stdout)
+
+    results = run_graph(graph, threads, on_interrupt=report)
+    report(results)
+    if any(isinstance(record, Overruns) and record.overruns for record in results.values()):
+        raise typer.Exit(1)
+
+
+def run_graph(
+    graph: "Flowgraph", threads: int | None, on_interrupt: Callable[[Results], Any] | None = None
+) -> Results:
+    """Run with live figures on a terminal. A signal gives the shell's usual exit status."""
+    from ..runtime import Interrupted
+
+    try:
+        with live_text() as show:
+            return graph.run(threads, show and (lambda results: show(results_text(results))))
+    except Interrupted as stop:
+        if on_interrupt:
+            on_interrupt(stop.results)
+        raise typer.Exit(128 + stop.signal_number) from None
+
+
+def run_shipped(name: str, threads: int | None = None, **params: Any) -> Results:
+    """Run the flowgraph behind a command, whose user has not heard of its blocks."""
+    from ..runtime import BlockError
+    from ..runtime.files import load_flowgraph, shipped_flowgraphs
+
+    try:
+        return run_graph(load_flowgraph(shipped_flowgraphs()[name], **params), threads)
+    except BlockError as error:
+        error.args = (error.reason,)
+        raise

@@ -1,0 +1,125 @@
+"""A code's parameters, and the sizes and rates that follow from them."""
+
+import math
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .arrays import Doubles
+from .outer.shape import OuterShape
+from .settings import Checked, SettingError, changed_from_default, exactly_one, setting
+from .sparc import allocation
+from .theory.capacity import snr_from_gap
+
+MOST_SAMPLES = 2**24
+MOST_CHIPS = 2**25
+MOST_PARITY = 4096
+MOST_SNR = 1e12
+_BATCH_SAMPLES = 2**18
+
+Level = tuple[Annotated[int, Field(ge=1)], Annotated[float, Field(ge=-150, le=150)]]
+
+
+class Code(metaclass=Checked, frozen=True):
+    """A sparse superposition code with its outer code. A profile is one of these with a name.
+
+    >>> Code(sections=1024, parity=16, rate=1, gap_db=2.5).payload_bytes
+    998
+    """
+
+    sections: int = setting(about="L, the number of sections", ge=1, le=65535)
+    section_size: int = setting(256, about="M, a power of two", ge=2, le=4096)
+    rate: float | None = setting(None, about="payload bits per sample", ge=1e-3, le=16)
+    samples: int | None = setting(None, about="n, in place of rate", ge=16, le=MOST_SAMPLES)
+    parity: int = setting(0, about="Reed-Solomon parity symbols; two correct a section", ge=0)
+    gap_db: float | None = setting(None, about="design point, above the limit", ge=-3, le=60)
+    snr: float | None = setting(None, about="design point, in place of gap_db", ge=1e-4)
+    allocation: Literal["constant", "exponential", "levelled", "iterative"] = setting(
+        "iterative", about="the rule that shares the power among the sections"
+    )
+    level_from: float = setting(0.7, about="levelled: share of sections that decay", ge=0, le=1)
+    slope: float = setting(1.0, about="iterative: design rate over the inner rate", ge=0, le=4)
+    powers: tuple[Annotated[float, Field(gt=0)], ...] = setting(
+        (), about="each section's relative power, in place of a rule"
+    )
+    levels: tuple[Level, ...] = setting((), about="[sections, dB] pairs, in place of a rule")
+    seed: int = setting(0, about="picks the dictionary", ge=0, lt=2**64)
+
+    def __post_init__(self) -> None:
+        exactly_one(self, "rate", "samples")
+        exactly_one(self, "gap_db", "snr")
+        if self.section_size.bit_count() != 1:
+            raise SettingError("section_size must be a power of two", ("section_size",))
+        if self.parity > MOST_PARITY or self.outer.data_sections < 1:
+            raise SettingError(
+                f"parity is at most {MOST_PARITY}, and must leave a section for data", ("parity",)
+            )
+        if not self.payload_bytes:
+            raise SettingError("the sections leave no room for a payload beside the 4-byte CRC")
+        if not 16 <= self.frame_samples <= MOST_SAMPLES:
+            raise SettingError(
+                f"a frame has 16 to {MOST_SAMPLES} samples, not {self.frame_samples}"
+            )
+        if self.sections * self.section_size // 2 > MOST_CHIPS:
+            raise SettingError(f"sections × section_size is at most {2 * MOST_CHIPS}")
+        if self.true_rate > 16 or self.design_snr > MOST_SNR:
+            raise SettingError(f"the rate is at most 16, and the design snr at most {MOST_SNR:g}")
+        self._check_allocation()
+
+    def _check_allocation(self) -> None:
+        if self.powers and self.levels:
+            raise SettingError("give powers or levels, not both", ("levels",))
+        listed = len(self.powers) + sum(count for count, _ in self.levels)
+        if listed not in (0, self.sections):
+            name = "powers" if self.powers else "levels"
+            raise SettingError(f"{name} covers {listed} of {self.sections} sections", (name,))
+
+    def __repr__(self) -> str:
+        return f"Code({', '.join(f'{k}={v!r}' for k, v in changed_from_default(self).items())})"
+
+    @cached_property
+    def outer(self) -> OuterShape:
+        return OuterShape(self.sections, self.section_size.bit_length() - 1, self.parity)
+
+    @property
+    def payload_bytes(self) -> int:
+        return self.outer.payload_bytes
+
+    @cached_property
+    def frame_samples(self) -> int:
+        return self.samples or math.floor(8 * self.payload_bytes / (self.rate or 1))
+
+    @property
+    def true_rate(self) -> float:
+        """Payload bits per sample, after all parity and the CRC."""
+        return 8 * self.payload_bytes / self.frame_samples
+
+    @property
+    def inner_rate(self) -> float:
+        """L log2(M) / n."""
+        return self.sections * self.outer.section_bits / self.frame_samples
+
+    @property
+    def design_snr(self) -> float:
+        return self.snr or snr_from_gap(self.gap_db or 0, self.true_rate)
+
+    @property
+    def batch_frames(self) -> int:
+        """Enough frames that a call's overhead vanishes, and few enough to stay in the cache."""
+        return max(1, _BATCH_SAMPLES // max(self.frame_samples, 4 * self.sections))
+
+    def power(self) -> Doubles:
+        """Each section's share of the power."""
+        if self.powers:
+            return allocation.listed(self.powers)
+        if self.levels:
+            return allocation.stepped(self.levels)
+        if self.allocation == "constant":
+            return allocation.constant(self.sections)
+        if self.allocation == "iterative":
+            return allocation.iterative(
+                self.sections, self.design_snr, self.slope * self.inner_rate
+            )
+        level_from = self.level_from if self.allocation == "levelled" else 1.0
+        return allocation.exponential(self.sections, self.design_snr, level_from)

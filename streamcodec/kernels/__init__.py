@@ -1,0 +1,1 @@
+"""The numba kernels. They check nothing: their callers validate every shape first."""

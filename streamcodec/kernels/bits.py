@@ -1,0 +1,27 @@
+"""Cutting one string of bits into symbols of another width."""
+
+import numpy as np
+
+from ..arrays import Words
+from .jit import helper, kernel
+
+
+@helper
+def regroup(source: Words, source_bits: int, target: Words, target_bits: int) -> None:
+    """Most significant bit first. Zeros follow the source's end; what does not fit is left out."""
+    held = count = taken = 0
+    for index in range(len(target)):
+        while count < target_bits:
+            held <<= source_bits
+            if taken < len(source):
+                held |= source[np.uint64(taken)] & ((1 << source_bits) - 1)
+            count += source_bits
+            taken += 1
+        count -= target_bits
+        target[index] = (held >> count) & ((1 << target_bits) - 1)
+
+
+@kernel
+def regroup_rows(source: Words, source_bits: int, target: Words, target_bits: int) -> None:
+    for index in range(len(source)):
+        regroup(source[index], source_bits, target[index], target_bits)

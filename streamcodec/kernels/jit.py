@@ -1,0 +1,58 @@
+"""How kernels are compiled: without the GIL, once, and with a notice while it happens."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numba notices a change only in a kernel's own file, not in the helpers that it inlines.
+_SOURCE_DIGEST = zlib.crc32(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+)
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    function.__qualname__ += f"_{_SOURCE_DIGEST:08x}"
+    compiled = numba.njit(nogil=True, _nrt=False, **_OPTIONS)(function)
+    # numba tries the package's folder, then the user's cache, and raises if it can write neither.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a helper into each of its callers, so that its values stay in registers."""
+    decorate = numba.njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    return cast(Function, decorate(function))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("streamcodec.") and not self.given:
+            self.given = True
+            logging.getLogger("streamcodec").warning(
+                "Compiling kernels for this processor. It takes some seconds, and happens once."
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,55 @@
+"""The spread dictionary's table, and the sum of the columns that a frame picks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Words
+from .hadamard import TILE, hadamard
+from .jit import helper, kernel
+from .lanes import WIDTH, load, splat, store
+
+LEAST_CHIPS = 16
+
+
+class Layout(NamedTuple):
+    """Where the chips lie. Row r is chip r % chips of the sixteen sections of tile r // chips.
+
+    Symbol s picks Hadamard row s % choices, negated where s >= choices.
+    """
+
+    chips: int  # the Hadamard matrix's order
+    choices: int  # half the section size; less than `chips` only for tiny sections
+    sections: int  # the last tile's spare lanes have no gain
+    offset: NDArray[np.uint32]  # each row's first sample
+    amplitude: Floats  # each row's signed factor
+    gain: Floats  # each section's factor
+    power: Floats  # each sample's expected power
+
+
+@helper
+def spread_tile(layout: Layout, tile: int, weights: Floats, frame: Floats) -> None:
+    """Add one tile's Hadamard rows to the frame, each with its weight. Spoils `weights`."""
+    hadamard(weights, layout.chips, 1)
+    for chip in range(layout.chips):
+        row = np.uint64(tile * layout.chips + chip)
+        amplitude = splat(layout.amplitude[row])
+        for lane in range(0, TILE, WIDTH):
+            at = layout.offset[row] + lane
+            value = load(weights, chip * TILE + lane) * load(layout.gain, tile * TILE + lane)
+            store(frame, at, load(frame, at) + value * amplitude)
+
+
+@kernel
+def superpose(layout: Layout, symbols: Words, frames: Floats, scratch: Floats) -> None:
+    """Add to each frame the columns that its symbols pick."""
+    for index in range(len(frames)):
+        for first in range(0, layout.sections, TILE):
+            for at in range(0, layout.chips * TILE, WIDTH):
+                store(scratch, at, splat(0.0))
+            for lane in range(min(TILE, layout.sections - first)):
+                symbol = symbols[index, first + lane]
+                row = symbol & (layout.choices - 1)
+                scratch[row * TILE + lane] = 1 - 2 * (symbol >= layout.choices)
+            spread_tile(layout, first // TILE, scratch, frames[index])

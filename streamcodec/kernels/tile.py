@@ -1,0 +1,148 @@
+"""The soft successive decoder's step on one tile of sixteen sections: listen, weigh, cancel."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Words
+from .hadamard import TILE, hadamard, load4, store4, transform4
+from .jit import helper, inline
+from .lanes import WIDTH, Lanes, clip, integer_as_bits, load, maximum, splat, store, tagged
+from .spreading import Layout
+
+# Read as a float's bits, the integer x * _EXP_SCALE + _EXP_BIAS is e**x within 4%.
+_EXP_SCALE = 12102203.0
+_EXP_BIAS = 1064866805.0
+_EXP_FLOOR = 3.0e8  # about e**-63, well clear of denormals, which are slow
+
+# No chip counts for more. That bounds every exponent, and blunts impulsive noise.
+_MOST_EVIDENCE = 4.0
+# A mean this near ±1 is taken as ±1, so that a decided section leaves no trace in the residual.
+_SNAP = 1 - 2e-6
+
+
+class Beliefs(NamedTuple):
+    """What the decoder believes about one frame, and its scratch space for one tile."""
+
+    residual: Floats  # r: the samples less every chip's estimate
+    variance: Floats  # v: the noise plus what is still unknown, for each sample
+    estimate: Floats  # e: each chip's mean, without that chip's own evidence
+    heard: Floats  # q: each of the tile's chips' evidence
+    scores: Floats  # the tile's transform
+    totals: Floats  # the tile's softmax normalisers
+    leaders: NDArray[np.int32]  # the tile's largest scores, with the row in the lowest bits
+
+
+@inline
+def _hear(
+    layout: Layout, beliefs: Beliefs, row: int, lane: int, slot: int, gain: Lanes, floor: Lanes
+) -> Lanes:
+    at = layout.offset[np.uint64(row)] + lane
+    amplitude = splat(layout.amplitude[np.uint64(row)]) * gain
+    own = load(beliefs.estimate, row * TILE + lane)
+    others = maximum(load(beliefs.variance, at) - amplitude * amplitude + own * own, floor)
+    evidence = clip(amplitude * (load(beliefs.residual, at) + own) / others, _MOST_EVIDENCE)
+    store(beliefs.heard, slot, evidence)
+    return evidence
+
+
+@helper
+def listen(layout: Layout, beliefs: Beliefs, tile: int, least_noise: float) -> None:
+    """Score every positive symbol: the Hadamard transform of q = a (r + e) / (v − a² + e²)."""
+    floor = splat(least_noise)
+    for chip in range(0, layout.chips, 4):
+        row = tile * layout.chips + chip
+        for lane in range(0, TILE, WIDTH):
+            gain, slot = load(layout.gain, tile * TILE + lane), chip * TILE + lane
+            rows = transform4(
+                _hear(layout, beliefs, row, lane, slot, gain, floor),
+                _hear(layout, beliefs, row + 1, lane, slot + TILE, gain, floor),
+                _hear(layout, beliefs, row + 2, lane, slot + 2 * TILE, gain, floor),
+                _hear(layout, beliefs, row + 3, lane, slot + 3 * TILE, gain, floor),
+            )
+            store4(beliefs.scores, slot, TILE, rows)
+    hadamard(beliefs.scores, layout.chips, 4)
+
+
+@helper
+def weigh(layout: Layout, beliefs: Beliefs, trust: float) -> None:
+    """Turn the scores into softmax weights, P(+row) − P(−row), short of their normaliser."""
+    scores, scale, floor = beliefs.scores, splat(_EXP_SCALE * trust), splat(_EXP_FLOOR)
+    magnitude_bits = 2**31 - layout.chips
+    for at in range(layout.choices * TILE, layout.chips * TILE, WIDTH):
+        store(scores, at, splat(0.0))
+    for lane in range(0, TILE, WIDTH):
+        # A row number in the mantissa's lowest bits makes one maximum find the best row too.
+        even = odd = splat(0.0)
+        for row in range(0, layout.choices, 2):
+            at = row * TILE + lane
+            even = maximum(even, tagged(load(scores, at), magnitude_bits, row))
+            odd = maximum(odd, tagged(load(scores, at + TILE), magnitude_bits, row + 1))
+        top = maximum(even, odd)
+        store(beliefs.leaders, lane, top)
+        bias, total = splat(_EXP_BIAS) - top * scale, splat(0.0)
+        for at in range(lane, layout.choices * TILE, TILE):
+            score = load(scores, at)
+            plus = integer_as_bits(maximum(bias + score * scale, floor))
+            minus = integer_as_bits(maximum(bias - score * scale, floor))
+            total = total + (plus + minus)
+            store(scores, at, plus - minus)
+        store(beliefs.totals, lane, total)
+
+
+@helper
+def decide(layout: Layout, beliefs: Beliefs, tile: int, symbols: Words, certainty: Floats) -> float:
+    """Write down each section's heaviest symbol and its weight. Returns how many are expected
+    to be wrong."""
+    doubt = 0.0
+    for lane in range(min(TILE, layout.sections - tile * TILE)):
+        row = beliefs.leaders[lane] & (layout.choices - 1)
+        weight = beliefs.scores[row * TILE + lane] / beliefs.totals[lane]
+        symbols[tile * TILE + lane] = row + layout.choices * (weight < 0)
+        certainty[tile * TILE + lane] = abs(weight)
+        doubt += 1 - abs(weight)
+    return doubt
+
+
+@inline
+def _tell(
+    layout: Layout,
+    beliefs: Beliefs,
+    row: int,
+    lane: int,
+    slot: int,
+    factors: tuple[Lanes, Lanes, Lanes],
+    mean: Lanes,
+) -> None:
+    gain, total, scale = factors
+    at = layout.offset[np.uint64(row)] + lane
+    own_odds = integer_as_bits(load(beliefs.heard, slot) * scale + splat(_EXP_BIAS))
+    plus = maximum(total + mean, splat(0.0))
+    minus = maximum(total - mean, splat(0.0)) * own_odds
+    new = splat(layout.amplitude[np.uint64(row)]) * gain * ((plus - minus) / (plus + minus))
+    old = load(beliefs.estimate, row * TILE + lane)
+    change = new - old
+    store(beliefs.estimate, row * TILE + lane, new)
+    store(beliefs.residual, at, load(beliefs.residual, at) - change)
+    store(beliefs.variance, at, load(beliefs.variance, at) - change * (new + old))
+
+
+@helper
+def cancel(layout: Layout, beliefs: Beliefs, tile: int, trust: float) -> None:
+    """Put each chip's new estimate, e = a (t − tanh q) / (1 − t tanh q), into r and v.
+
+    t is the chip's posterior mean: the Hadamard transform of the weights.
+    """
+    hadamard(beliefs.scores, layout.chips, 4)
+    scale = splat(2 * _EXP_SCALE * trust)
+    for chip in range(0, layout.chips, 4):
+        row = tile * layout.chips + chip
+        for lane in range(0, TILE, WIDTH):
+            slot, total = chip * TILE + lane, load(beliefs.totals, lane) * splat(_SNAP)
+            factors = load(layout.gain, tile * TILE + lane), total, scale
+            a, b, c, d = load4(beliefs.scores, slot, TILE)
+            _tell(layout, beliefs, row, lane, slot, factors, a)
+            _tell(layout, beliefs, row + 1, lane, slot + TILE, factors, b)
+            _tell(layout, beliefs, row + 2, lane, slot + 2 * TILE, factors, c)
+            _tell(layout, beliefs, row + 3, lane, slot + 3 * TILE, factors, d)

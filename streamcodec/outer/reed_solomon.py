@@ -1,0 +1,88 @@
+"""Reed-Solomon codes over GF(2**m), word for word the same as reedsolo's."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..arrays import Bools, Words, whole_number_rows
+from ..errors import InputError
+from ..kernels import galois
+
+# For each m, the primitive polynomial that reedsolo picks.
+PRIMITIVE_POLYNOMIALS = {
+    2: 0x7, 3: 0xB, 4: 0x13, 5: 0x25, 6: 0x43, 7: 0x83, 8: 0x11D, 9: 0x211, 10: 0x409,
+    11: 0x805, 12: 0x1053, 13: 0x201B, 14: 0x402B, 15: 0x8003, 16: 0x1002D,
+}  # fmt: skip
+
+
+@cache
+def _field(bits: int) -> tuple[Words, NDArray[np.int32]]:
+    order = 2**bits - 1
+    exp = np.zeros(4 * order + 1, np.uint16)
+    galois.fill_powers(PRIMITIVE_POLYNOMIALS[bits], exp[:order])
+    exp[order : 2 * order] = exp[:order]
+    log = np.full(order + 1, 2 * order, np.int32)
+    log[exp[:order]] = np.arange(order)
+    return exp, log
+
+
+class ReedSolomon:
+    """A systematic code that corrects e errors and f erasures if 2e + f <= parity.
+
+    A word is its message followed by its parity, and has at most 2**field_bits − 1 symbols.
+
+    >>> code = ReedSolomon(parity=4)
+    >>> words = code.encode([[1, 2, 3]])
+    >>> words[0, 1] = 99
+    >>> code.correct(words)[0][:, :3].tolist()
+    [[1, 2, 3]]
+    """
+
+    def __init__(self, parity: int, field_bits: int = 8) -> None:
+        if field_bits not in PRIMITIVE_POLYNOMIALS:
+            raise InputError(f"field_bits must be from 2 to 16, not {field_bits}")
+        self.parity, self.field_bits, self.longest = parity, field_bits, 2**field_bits - 1
+        if not 0 <= parity < self.longest:
+            raise InputError(f"parity must be from 0 to {self.longest - 1}, not {parity}")
+        exp, log = _field(field_bits)
+        generator = np.zeros(parity + 1, np.uint16)
+        generator[0] = 1
+        for root in range(parity):
+            generator[1:] ^= exp[log[generator[:-1]] + root]
+        leads = np.concatenate([np.arange(256), np.arange(256) << 8]) & self.longest
+        multiples = np.zeros((512, parity + -parity % galois.ROW_WORDS), np.uint16)
+        multiples[:, :parity] = exp[log[leads, None] + log[generator[1:]]]
+        self.tables = galois.Tables(self.longest, parity, exp, log, multiples.ravel())
+
+    def workspace(self, length: int) -> galois.Workspace:
+        """Scratch space for the kernels on words of this length."""
+        if not self.parity < length <= self.longest:
+            raise InputError(
+                f"a word over GF(2^{self.field_bits}) with {self.parity} parity symbols has "
+                f"{self.parity + 1} to {self.longest} symbols, not {length}"
+            )
+        polynomials = np.zeros((5, self.parity + 1), np.int64)
+        return galois.Workspace(np.zeros(length + galois.ROW_WORDS, np.uint16), *polynomials)
+
+    def encode(self, messages: ArrayLike) -> Words:
+        """The word for each row of symbols."""
+        data = whole_number_rows(messages, "messages", np.uint16, self.longest)
+        words = np.zeros((len(data), data.shape[1] + self.parity), np.uint16)
+        words[:, : data.shape[1]] = data
+        galois.fill_parity(self.tables, words, self.workspace(words.shape[1]).dividend)
+        return words
+
+    def correct(self, words: ArrayLike, erased: ArrayLike | None = None) -> tuple[Words, Bools]:
+        """Each row's nearest word, and whether one lay within reach. If not, the row is unchanged.
+
+        `erased` marks symbols that are known to be unreliable. A word far beyond reach can be
+        "corrected" to a wrong one, so data needs a check of its own.
+        """
+        fixed = whole_number_rows(words, "words", np.uint16, self.longest).copy()
+        marks = np.zeros(fixed.shape, bool) if erased is None else np.array(erased, bool, order="C")
+        if marks.shape != fixed.shape:
+            raise InputError(f"erased has shape {marks.shape}, but words has {fixed.shape}")
+        ok = np.empty(len(fixed), bool)
+        galois.correct(self.tables, self.workspace(fixed.shape[1]), fixed, marks, ok)
+        return fixed, ok

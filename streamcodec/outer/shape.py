@@ -1,0 +1,35 @@
+"""How a frame's sections are shared between payload, CRC and parity."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+CRC_BYTES = 4
+
+
+@dataclass(frozen=True)
+class OuterShape:
+    """Each data section is one Reed-Solomon symbol, in the smallest field that is long enough.
+
+    Only the parity symbols need the field's whole width, so correcting a section costs twice
+    that width and no more. They fill the first sections, which have the most power.
+    """
+
+    sections: int
+    section_bits: int
+    parity: int
+
+    @cached_property
+    def field_bits(self) -> int:
+        return max(2, self.section_bits, self.sections.bit_length())
+
+    @cached_property
+    def parity_sections(self) -> int:
+        return -(-self.parity * self.field_bits // self.section_bits)
+
+    @cached_property
+    def data_sections(self) -> int:
+        return self.sections - self.parity_sections
+
+    @cached_property
+    def payload_bytes(self) -> int:
+        return max(0, self.data_sections * self.section_bits // 8 - CRC_BYTES)

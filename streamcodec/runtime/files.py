@@ -1,0 +1,56 @@
+"""Finding a flowgraph file, and giving it its parameters."""
+
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, unknown
+from .graph import Flowgraph
+from .python_flowgraph import PythonFlowgraph
+from .yaml_document import parse_value
+from .yaml_flowgraph import YamlFlowgraph
+
+
+def shipped_flowgraphs() -> dict[str, Path]:
+    folder = Path(str(files("streamcodec.flowgraphs")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+class FlowgraphFile:
+    """A `.yaml` or `.py` file, or a shipped flowgraph's name, from which graphs can be built."""
+
+    def __init__(self, name: str | Path) -> None:
+        path, shipped = Path(name), shipped_flowgraphs()
+        if not path.suffix and len(path.parts) == 1 and not path.is_file():
+            if path.name.lower() not in shipped:
+                raise unknown("flowgraph", name, shipped)
+            path = shipped[path.name.lower()]
+        if path.is_dir() or not path.exists():
+            hint = f" The shipped one is called '{path.stem}'." if path.stem in shipped else ""
+            raise InputError(f"{path}: no such flowgraph file.{hint}")
+        self.path = path
+        self._source = (PythonFlowgraph if path.suffix.lower() == ".py" else YamlFlowgraph)(path)
+        self.defaults = self._source.defaults
+
+    def build(self, params: Mapping[str, Any]) -> Flowgraph:
+        for name in params:
+            if name not in self.defaults:
+                raise InputError(f"{self.path}: {unknown('parameter', name, self.defaults)}")
+        return self._source.build(params)
+
+    def parse(self, assignments: Iterable[str]) -> dict[str, Any]:
+        """Read NAME=VALUE pairs. A value is YAML, unless the parameter's default is text."""
+        params = {}
+        for assignment in assignments:
+            name, equals, text = (part.strip() for part in assignment.partition("="))
+            if not equals:
+                raise InputError(f"--set takes NAME=VALUE, not '{assignment}'")
+            is_text = isinstance(self.defaults.get(name), str) and not text.startswith("{")
+            params[name] = text if is_text else parse_value(text)
+        return params
+
+
+def load_flowgraph(name: str | Path, /, **params: Any) -> Flowgraph:
+    """The graph in a file, or the shipped one of that name, with some parameters changed."""
+    return FlowgraphFile(name).build(params)

@@ -1,0 +1,40 @@
+"""Describing a block from its docstring, ports and fields."""
+
+import inspect
+import json
+from typing import Literal, get_args, get_origin
+
+from ..settings import fields_of
+from .block import Block, Chain
+
+
+def description(block: type[Block]) -> str:
+    return inspect.cleandoc(block.__doc__ or "")
+
+
+def summary(block: type[Block]) -> str:
+    return description(block).split("\n\n")[0].replace("\n", " ")
+
+
+def signature(block: type[Block]) -> str:
+    if issubclass(block, Chain):
+        return "A chain of other blocks."
+    ports = block.ports()
+    inputs = [
+        f"{name} ({port}{', optional' * port.optional})" for name, port in ports.inputs.items()
+    ]
+    output = f"the same as {ports.same_as}" if ports.same_as else ports.output
+    return f"In: {', '.join(inputs) or 'nothing'}. Out: {output or 'nothing'}."
+
+
+def settings(block: type[Block]) -> list[tuple[str, str, str]]:
+    """Each setting's name, default and meaning."""
+    rows = []
+    for name, field in fields_of(block).items():
+        default = json.dumps(field.default, default=str).strip('"')
+        about = field.description or ""
+        if get_origin(field.annotation) is Literal:
+            about += f": {', '.join(map(str, get_args(field.annotation)))}"
+        if name != "name":
+            rows.append((name, "required" if field.is_required() else default, about))
+    return rows

@@ -1,0 +1,30 @@
+"""Finding blocks by the names that flowgraph files use."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import entry_points
+from types import ModuleType
+
+from .block import Block, Chain
+
+GROUP = "streamcodec.blocks"
+
+
+def blocks_among(candidates: Iterable[object]) -> dict[str, type[Block]]:
+    return {
+        candidate.type_name(): candidate
+        for candidate in candidates
+        if isinstance(candidate, type)
+        and issubclass(candidate, Block)
+        and (hasattr(candidate, "process") or Chain in candidate.__mro__[1:])
+    }
+
+
+@cache
+def installed_blocks() -> dict[str, type[Block]]:
+    """The blocks of every entry point in the group, each of which is a block or a module."""
+    found: dict[str, type[Block]] = {}
+    for entry in entry_points(group=GROUP):
+        loaded = entry.load()
+        found |= blocks_among(vars(loaded).values() if isinstance(loaded, ModuleType) else [loaded])
+    return dict(sorted(found.items()))

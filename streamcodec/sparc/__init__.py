@@ -1,0 +1,1 @@
+"""The inner code: power allocations, dictionaries and decoders."""

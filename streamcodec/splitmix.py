@@ -1,0 +1,30 @@
+"""SplitMix64, the generator behind every table that two machines must agree on.
+
+NumPy's own generators may change their streams between releases.
+"""
+
+import zlib
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+State = TypeVar("State", np.uint64, NDArray[np.uint64])
+
+
+def mix(state: State) -> State:
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+def stream(state: int, count: int) -> NDArray[np.uint64]:
+    """The first outputs of the generator that starts at `state`."""
+    return mix(np.uint64(state) + np.arange(1, count + 1, dtype=np.uint64) * GOLDEN)
+
+
+def key(purpose: str, seed: int) -> int:
+    """A starting state, unrelated to that of any other purpose or seed."""
+    return int(stream(int(stream(seed, 1)[0]) ^ zlib.crc32(purpose.encode()), 1)[0])

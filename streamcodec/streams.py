@@ -1,0 +1,41 @@
+"""What flows between blocks. Each item is a batch, with its side information as fields."""
+
+from dataclasses import dataclass
+
+from .arrays import Bools, Bytes, Floats, Words
+from .code import Code
+from .runtime.items import Frames, Item
+
+
+@dataclass(frozen=True, kw_only=True)
+class Payloads(Frames):
+    """Bytes before the outer encoder or after the outer decoder."""
+
+    code: Code
+    values: Bytes  # (frames, payload_bytes)
+    ok: Bools  # false where a frame failed its check: its bytes are then only a guess
+
+
+@dataclass(frozen=True, kw_only=True)
+class Symbols(Frames):
+    """The column that each section picks."""
+
+    code: Code
+    values: Words  # (frames, sections)
+    certainty: Floats | None = None  # the decoder's weight for each symbol
+
+
+@dataclass(frozen=True, kw_only=True)
+class Samples(Frames):
+    """Frames of real samples."""
+
+    code: Code
+    values: Floats  # (frames, frame_samples)
+    noise_variance: float | Floats | None = None  # for all, for each sample, or unknown
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signal(Item):
+    """A stretch of real samples that knows nothing of frames."""
+
+    values: Floats  # (samples,)
