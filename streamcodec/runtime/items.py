@@ -22,13 +22,13 @@ class Item:
 
     def __getitem__(self, rows: Any) -> Self:
         """Some of the batch, picked as the rows of an array are."""
-        return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
+        return replace(self, **{name: array[rows] for name, array in self.arrays().items()})
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in self._arrays().values())
+        return sum(array.nbytes for array in self.arrays().values())
 
-    def _arrays(self) -> dict[str, Any]:
+    def arrays(self) -> dict[str, Any]:
         return {
             name: value
             for name, value in vars(self).items()

@@ -1,0 +1,70 @@
+"""A contract test for blocks, ours and yours."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from .runtime import Block, Flowgraph
+from .runtime.items import Item
+
+
+def _replay(items: Sequence[Item]) -> Block:
+    class Replay(Block):
+        def process(self) -> Iterator[Item]:
+            yield from items
+
+    Replay.process.__annotations__["return"] = Iterator[type(items[0])]  # type: ignore[misc]
+    return Replay()
+
+
+class _Collect(Block):
+    def __enter__(self) -> Self:
+        self.items: list[Item] = []
+        return self
+
+    def process(self, item: Item) -> None:
+        self.items.append(item)
+
+
+def concatenate(items: Sequence[Item]) -> Item:
+    """One batch made of several."""
+    arrays = {name: np.concatenate([vars(i)[name] for i in items]) for name in items[0].arrays()}
+    return replace(items[0], **arrays)
+
+
+def run_block(block: Block, *inputs: Item, batch: int | None = None, threads: int = 1) -> Any:
+    """Feed each input to a port, `batch` rows at a time. Returns the output as one batch (None if
+    there was none), or a sink's result."""
+    chains: list[Block] = []
+    for port, whole in zip(block.ports().inputs, inputs, strict=False):
+        size = batch or len(whole)
+        pieces = [whole[first : first + size] for first in range(0, len(whole), size)]
+        chains.append(_replay(pieces) >> block.inlet(port))
+    if not block.ports().output:
+        Flowgraph(*chains).run(threads)
+        return block.result()
+    collect = _Collect()
+    Flowgraph(*chains, block >> collect).run(threads)
+    return concatenate(collect.items) if collect.items else None
+
+
+def check_block(block: Block, *inputs: Item, ignore: Sequence[str] = ()) -> None:
+    """Assert that a block leaves its inputs alone, and that it gives the same result when run
+    again, on any batch size and any number of threads. `ignore` names fields that may differ."""
+
+    def fields(result: Any) -> dict[str, Any]:
+        found = getattr(result, "__dict__", {"result": result})
+        return {name: value for name, value in found.items() if name not in ignore}
+
+    before = [{name: array.copy() for name, array in item.arrays().items()} for item in inputs]
+    expected = fields(run_block(block, *inputs))
+    np.testing.assert_equal([item.arrays() for item in inputs], before, "it wrote into its input")
+    rows = max(map(len, inputs), default=1)
+    for batch, threads in (rows, 1), (1 + rows // 1000, 1), (1 + rows // 3, 2):
+        np.testing.assert_equal(
+            fields(run_block(block, *inputs, batch=batch, threads=threads)),
+            expected,
+            f"its result changed when run again in batches of {batch} on {threads} threads",
+        )

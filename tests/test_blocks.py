@@ -1,0 +1,113 @@
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import SMALL, batches
+from scipy import stats
+
+from streamcodec import Block, Codec, Flowgraph, Samples, Signal, blocks
+from streamcodec.profiles import resolve
+from streamcodec.runtime.registry import installed_blocks
+from streamcodec.testing import check_block, run_block
+
+PAYLOADS, SYMBOLS, SAMPLES = batches()
+SIGNAL = Signal(values=SAMPLES.values.ravel())
+
+CONTRACTS = [
+    (blocks.Awgn(snr_db=3), SAMPLES),
+    (blocks.BerSink(), replace(PAYLOADS, values=PAYLOADS.values | 1), PAYLOADS),
+    (blocks.BitSource(frames=3),),
+    (blocks.Framer(profile=SMALL), SIGNAL),
+    (blocks.Gain(factor=2), SAMPLES),
+    (blocks.Head(count=5), SYMBOLS),
+    (blocks.NullSink(), SIGNAL),
+    (blocks.NullSource(samples=5),),
+    (blocks.RawSink(path="out"), SAMPLES),
+    (blocks.RsDecoder(), SYMBOLS),
+    (blocks.RsEncoder(), PAYLOADS),
+    (blocks.SoftDecoder(), SAMPLES),
+    (blocks.SparcEncoder(), SYMBOLS),
+    (blocks.Throttle(sample_rate=1e9), SIGNAL),
+]
+# Blocks that need a file, a device or a peer have tests of their own.
+TESTED_ELSEWHERE = {"file_sink", "file_source", "raw_source"}
+
+
+@pytest.mark.parametrize("case", CONTRACTS, ids=lambda case: case[0].type_name())
+def test_contract(case):
+    check_block(*case, ignore=["seconds", "mbit_per_second"])
+
+
+def test_every_block_is_under_contract():
+    assert {case[0].type_name() for case in CONTRACTS} | TESTED_ELSEWHERE == set(installed_blocks())
+
+
+def test_the_contract_catches_a_block_that_depends_on_batches():
+    class Normalise(Block):
+        def process(self, signal: Samples) -> Samples:
+            return replace(signal, values=signal.values / signal.values.std())
+
+    with pytest.raises(AssertionError, match="batches of 1"):
+        check_block(Normalise(), SAMPLES)
+
+
+def silence(frames, samples):
+    values = np.zeros((frames, samples), np.float32)
+    return Samples(code=SMALL, numbers=np.arange(frames), values=values, noise_variance=0.0)
+
+
+def test_noise_is_white_and_gaussian_into_the_tails():
+    noise = run_block(blocks.Awgn(snr=1), silence(400, 10_001)).values.astype(float)
+    edges = np.r_[-np.inf, np.linspace(-4.5, 4.5, 91), np.inf]
+    expected = np.diff(stats.norm.cdf(edges)) * noise.size
+    assert stats.chisquare(np.histogram(noise, edges)[0], expected).pvalue > 0.001
+    for shifted in np.roll(noise, 1, 0), np.roll(noise, 1, 1), np.roll(noise, 5000, 1):
+        assert abs(np.mean(noise * shifted)) < 4 / noise.size**0.5
+        assert np.mean(noise**2 * shifted**2) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "level", [{"snr": 4}, {"snr_db": 6.02}, {"ebn0_db": 6.02}, {"gap_db": 6.02}]
+)
+def test_noise_levels_agree_at_rate_one_half(level):
+    noisy = run_block(blocks.Awgn(**level), silence(10, 20_000))
+    assert noisy.noise_variance == pytest.approx(0.25, rel=0.001)
+    assert noisy.values.var() == pytest.approx(0.25, rel=0.01)
+
+
+def test_two_channels_with_one_seed_add_independent_noise(tmp_path):
+    channels = blocks.Awgn(snr=0.01) >> blocks.Awgn(snr=0.01)
+    encode = blocks.BitSource(frames=4) >> blocks.RsEncoder() >> blocks.SparcEncoder()
+    Flowgraph(encode >> channels >> blocks.RawSink(path="out")).run()
+    assert np.fromfile(tmp_path / "out", "<f4").var() == pytest.approx(201, rel=0.03)
+
+
+def test_blocks_and_codec_agree_bit_for_bit():
+    samples = run_block(blocks.Awgn(gap_db=1.35), batches(resolve("block-1"), 30)[2])
+    through_blocks = run_block(blocks.RsDecoder(), run_block(blocks.SoftDecoder(), samples))
+    direct = Codec("block-1").decode(samples.values, samples.noise_variance)
+    assert 0 < direct.ok.sum() < 30
+    np.testing.assert_equal((through_blocks.values, through_blocks.ok), tuple(direct))
+
+
+def test_ber_sink_counts():
+    values, ok = PAYLOADS.values.copy(), PAYLOADS.ok.copy()
+    values[0, 0] ^= 0b111
+    values[1, :2] ^= 1
+    ok[1:3] = False
+    result = run_block(blocks.BerSink(), replace(PAYLOADS, values=values, ok=ok), PAYLOADS)
+    assert (result.frame_errors, result.bit_errors, result.undetected_errors) == (3, 5, 1)
+    wilson = stats.binomtest(3, 7).proportion_ci(method="wilson")
+    assert result.frame_error_interval == pytest.approx(tuple(wilson))
+
+
+def test_failed_frames_get_no_fresh_crc():
+    encoded = run_block(blocks.RsEncoder(), replace(PAYLOADS, ok=PAYLOADS.numbers != 2))
+    assert encoded.numbers.tolist() == [0, 1, 3, 4, 5, 6]
+
+
+def test_throttle_never_runs_ahead_of_real_time():
+    began = time.monotonic()
+    assert len(run_block(blocks.Throttle(sample_rate=len(SIGNAL) / 0.2), SIGNAL)) == len(SIGNAL)
+    assert time.monotonic() - began >= 0.2
