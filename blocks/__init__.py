@@ -4,8 +4,8 @@ from .channels import Awgn
 from .coding import RsDecoder, RsEncoder, SoftDecoder, SparcEncoder
 from .files import FileSink, FileSource, RawSink, RawSource
 from .flow import Framer, Gain, Head, NullSink, Throttle
-from .meters import BerSink
-from .sources import BitSource, NullSource
+from .meters import BerSink, SectionSink, TraceSink
+from .sources import BitSource, NullSource, SymbolSource
 
 __all__ = [
     "Awgn",
@@ -22,7 +22,10 @@ __all__ = [
     "RawSource",
     "RsDecoder",
     "RsEncoder",
+    "SectionSink",
     "SoftDecoder",
     "SparcEncoder",
+    "SymbolSource",
     "Throttle",
+    "TraceSink",
 ]

@@ -2,9 +2,10 @@
 
 from typing import ClassVar
 
-from streamcodec.codec import codec_for
+from streamcodec.codec import DecoderName, codec_for
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
+from streamcodec.sparc.trace import Recorder
 from streamcodec.streams import Payloads, Samples, Symbols
 
 
@@ -32,20 +33,32 @@ class SparcEncoder(Block):
 
 
 class SoftDecoder(Block):
-    """The soft successive decoder: each section's likeliest symbol, and its certainty."""
+    """The inner decoder: each section's likeliest symbol, and its certainty.
 
+    The default is the layered soft successive decoder, or AMP on a dictionary other than spread.
+    Only the oracle decoder and the trace see the optional input `sent`.
+    """
+
+    decoder: DecoderName = setting("auto", about="the method")
     use_variance: bool = setting(True, about="use the noise variance that the batch carries")
-    stop_early: bool = setting(True, about="stop once the outer code can correct what is left")
+    stop_early: bool = setting(True, about="layered: stop once the outer code can do the rest")
+    threshold: float = setting(0.5, about="threshold: a, in √(2 ln M) + a", ge=-10, le=10)
+    trace: bool = setting(False, about="attach every step's figures, for trace_sink")
 
     parallel: ClassVar[bool] = True
 
-    def process(self, samples: Samples) -> Symbols:
+    def process(self, samples: Samples, sent: Symbols | None = None) -> Symbols:
+        codec, truth = codec_for(samples.code), None if sent is None else sent.values
+        decoder = codec.decoder(self.decoder, self.stop_early, self.threshold, truth)
+        recorder = Recorder(len(samples), codec.dictionary.power, truth) if self.trace else None
         variance = samples.noise_variance if self.use_variance else None
-        symbols, certainty = codec_for(samples.code).decide(
-            samples.values, variance, self.stop_early
-        )
+        symbols, certainty = codec.decide(samples.values, variance, decoder, recorder)
         return Symbols(
-            code=samples.code, numbers=samples.numbers, values=symbols, certainty=certainty
+            code=samples.code,
+            numbers=samples.numbers,
+            values=symbols,
+            certainty=certainty,
+            trace=recorder.trace if recorder else None,
         )
 
 

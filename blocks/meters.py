@@ -10,8 +10,10 @@ from streamcodec.arrays import Bools, Ints
 from streamcodec.errors import InputError
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Frames
-from streamcodec.streams import Payloads
+from streamcodec.sparc.trace import TRACE_STEPS
+from streamcodec.streams import Payloads, Symbols
 from streamcodec.tally import Tally, bit_errors, describe_rate
+from streamcodec.theory.intervals import bursty_interval
 
 
 @dataclass(frozen=True)
@@ -88,3 +90,73 @@ class BerSink(Block):
             if hasattr(tally, name)
         }
         return ErrorRates(**figures, seconds=seconds, mbit_per_second=self._speed())
+
+
+@dataclass(frozen=True)
+class SectionErrors:
+    frames: int
+    frame_errors: int  # frames with any section wrong
+    sections: int
+    section_errors: int
+    section_error_rate: float
+    section_error_interval: tuple[float, float]
+
+    def __str__(self) -> str:
+        rate = describe_rate(self.section_error_rate, self.section_error_interval)
+        return f"{self.section_errors} of {self.sections} sections wrong: {rate}"
+
+
+class SectionSink(Block):
+    """Compare section symbols with those sent: the inner code's errors, before the outer code."""
+
+    def __enter__(self) -> Self:
+        self._sums = np.zeros(5, np.int64)
+        return self
+
+    def process(self, received: Symbols, reference: Symbols) -> None:
+        self._count(reference, (received.values != reference.values).sum(axis=1))
+
+    def unmatched(self, port: str, frames: Frames) -> None:
+        if port == "reference":
+            self._count(frames, np.full(len(frames), frames.values.shape[1]))
+        else:
+            super().unmatched(port, frames)
+
+    def _count(self, sent: Frames, errors: Ints) -> None:
+        sums = len(sent), (errors > 0).sum(), sent.values.size, errors.sum(), errors @ errors
+        self._sums = self._sums + np.array(sums)
+
+    def result(self) -> SectionErrors:
+        frames, damaged, sections, errors, squares = self._sums.tolist()
+        interval = bursty_interval(errors, squares, sections, frames)
+        return SectionErrors(frames, damaged, sections, errors, errors / max(1, sections), interval)
+
+
+@dataclass(frozen=True)
+class Progress:
+    success_rate: list[float]  # after each step, averaged over frames
+    noise: list[float]  # the noise plus interference that each step assumed
+
+    def __str__(self) -> str:
+        rates = [f"{rate:.3f}" for rate in self.success_rate]
+        while len(rates) > 1 and rates[-2] == rates[-1]:
+            rates.pop()
+        return "success rate by step: " + " ".join(rates)
+
+
+class TraceSink(Block):
+    """Average the trace of a decoder that has `trace: true`."""
+
+    def __enter__(self) -> Self:
+        self._sums, self._frames = np.zeros((2, TRACE_STEPS)), 0
+        return self
+
+    def process(self, symbols: Symbols) -> None:
+        if symbols.trace is None:
+            raise InputError("the symbols have no trace. Set `trace: true` on the decoder.")
+        for trace in symbols.trace:
+            self._sums += trace["success"], trace["noise"]
+            self._frames += 1
+
+    def result(self) -> Progress:
+        return Progress(*(self._sums / max(1, self._frames)).tolist())

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from streamcodec.arrays import Bytes, Ints
+from streamcodec.code import Code
 from streamcodec.kernels.noise import fill_random
 from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
-from streamcodec.streams import Payloads, Signal
+from streamcodec.streams import Payloads, Signal, Symbols
 
 from .seeded import Seeded
 
@@ -19,23 +21,39 @@ def _spans(first: int, count: int | None, size: int) -> Iterator[tuple[int, int]
     return ((start, min(start + size, end)) for start in range(first, end, size))
 
 
-class BitSource(Seeded):
-    """Random payloads."""
-
+class RandomFrames(Seeded):
     profile: Profile = setting(DEFAULT_PROFILE, about="a profile's name, or a code's parameters")
     frames: int | None = setting(None, about="how many; endless if not given", ge=0, lt=2**62)
     first_frame: int = setting(0, about="the first frame's number", ge=0, lt=2**62)
     batch: int | None = setting(None, about="frames at a time, at most", ge=1)
 
-    def process(self) -> Iterator[Payloads]:
-        code, key = resolve(self.profile), self.key
-        size = min(self.batch or code.batch_frames, code.batch_frames)
-        for start, end in _spans(self.first_frame, self.frames, size):
+    def _batches(self, code: Code, size: int) -> Iterator[tuple[Ints, Bytes]]:
+        """Frame numbers, and `size` random bytes for each."""
+        key, batch = self.key, min(self.batch or code.batch_frames, code.batch_frames)
+        for start, end in _spans(self.first_frame, self.frames, batch):
             numbers = np.arange(start, end, dtype=np.int64)
-            words = np.empty((len(numbers), -(-code.payload_bytes // 8)), "<u8")
+            words = np.empty((len(numbers), -(-size // 8)), "<u8")
             fill_random(key, numbers, words)
-            values = words.view(np.uint8)[:, : code.payload_bytes]
+            yield numbers, words.view(np.uint8)[:, :size]
+
+
+class BitSource(RandomFrames):
+    """Random payloads."""
+
+    def process(self) -> Iterator[Payloads]:
+        code = resolve(self.profile)
+        for numbers, values in self._batches(code, code.payload_bytes):
             yield Payloads(code=code, numbers=numbers, values=values, ok=np.ones(len(values), bool))
+
+
+class SymbolSource(RandomFrames):
+    """Random section symbols, to study the inner code alone."""
+
+    def process(self) -> Iterator[Symbols]:
+        code = resolve(self.profile)
+        for numbers, values in self._batches(code, 2 * code.sections):
+            symbols = values.view("<u2") & np.uint16(code.section_size - 1)
+            yield Symbols(code=code, numbers=numbers, values=symbols)
 
 
 class NullSource(Block):

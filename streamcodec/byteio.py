@@ -82,3 +82,12 @@ class Output:
         endings = itertools.chain([""], (f"-{count}" for count in itertools.count(2)))
         names = (Path(f"{self._target}.partial{ending}") for ending in endings)
         return draft.rename(next(name for name in names if not name.exists()))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    output = Output(path)
+    try:
+        output.write(content)
+        output.commit()
+    finally:
+        output.keep_partial()

@@ -10,10 +10,12 @@ from .arrays import Doubles
 from .outer.shape import OuterShape
 from .settings import Checked, SettingError, changed_from_default, exactly_one, setting
 from .sparc import allocation
-from .theory.capacity import snr_from_gap
+from .theory.limits import snr_from_gap
 
 MOST_SAMPLES = 2**24
-MOST_CHIPS = 2**25
+MOST_COLUMNS = 2**24
+MOST_DENSE_BYTES = 2**31
+MOST_SPREAD_SECTION = 4096
 MOST_PARITY = 4096
 MOST_SNR = 1e12
 _BATCH_SAMPLES = 2**18
@@ -29,10 +31,11 @@ class Code(metaclass=Checked, frozen=True):
     """
 
     sections: int = setting(about="L, the number of sections", ge=1, le=65535)
-    section_size: int = setting(256, about="M, a power of two", ge=2, le=4096)
+    section_size: int = setting(256, about="M, a power of two", ge=2, le=65536)
     rate: float | None = setting(None, about="payload bits per sample", ge=1e-3, le=16)
     samples: int | None = setting(None, about="n, in place of rate", ge=16, le=MOST_SAMPLES)
     parity: int = setting(0, about="Reed-Solomon parity symbols; two correct a section", ge=0)
+    outer_share: float = setting(0.0, about="δ, in place of parity", ge=0, lt=1)
     gap_db: float | None = setting(None, about="design point, above the limit", ge=-3, le=60)
     snr: float | None = setting(None, about="design point, in place of gap_db", ge=1e-4)
     allocation: Literal["constant", "exponential", "levelled", "iterative"] = setting(
@@ -44,6 +47,9 @@ class Code(metaclass=Checked, frozen=True):
         (), about="each section's relative power, in place of a rule"
     )
     levels: tuple[Level, ...] = setting((), about="[sections, dB] pairs, in place of a rule")
+    dictionary: Literal["spread", "hadamard", "gaussian", "bernoulli"] = setting(
+        "spread", about="the kind of columns"
+    )
     seed: int = setting(0, about="picks the dictionary", ge=0, lt=2**64)
 
     def __post_init__(self) -> None:
@@ -51,21 +57,41 @@ class Code(metaclass=Checked, frozen=True):
         exactly_one(self, "gap_db", "snr")
         if self.section_size.bit_count() != 1:
             raise SettingError("section_size must be a power of two", ("section_size",))
-        if self.parity > MOST_PARITY or self.outer.data_sections < 1:
+        if self.parity and self.outer_share:
+            raise SettingError("give parity or outer_share, not both", ("outer_share",))
+        if self.outer.parity > MOST_PARITY or self.outer.data_sections < 1:
             raise SettingError(
                 f"parity is at most {MOST_PARITY}, and must leave a section for data", ("parity",)
             )
-        if not self.payload_bytes:
-            raise SettingError("the sections leave no room for a payload beside the 4-byte CRC")
+        if self.rate and not self.payload_bytes:
+            raise SettingError("no payload fits beside the 4-byte CRC, so give samples, not rate")
         if not 16 <= self.frame_samples <= MOST_SAMPLES:
             raise SettingError(
                 f"a frame has 16 to {MOST_SAMPLES} samples, not {self.frame_samples}"
             )
-        if self.sections * self.section_size // 2 > MOST_CHIPS:
-            raise SettingError(f"sections × section_size is at most {2 * MOST_CHIPS}")
         if self.true_rate > 16 or self.design_snr > MOST_SNR:
             raise SettingError(f"the rate is at most 16, and the design snr at most {MOST_SNR:g}")
+        self._check_dictionary()
         self._check_allocation()
+
+    def _check_dictionary(self) -> None:
+        columns = self.sections * self.section_size
+        size = 4 * columns * self.frame_samples
+        if self.dictionary in ("gaussian", "bernoulli") and size > MOST_DENSE_BYTES:
+            problem = (
+                f"a {self.dictionary} dictionary of {self.frame_samples} × {columns} takes "
+                f"{size / 2**30:.1f} GiB, and the limit is {MOST_DENSE_BYTES >> 30}. "
+                "Use hadamard or spread, which are never held in memory."
+            )
+        elif self.dictionary == "spread" and self.section_size > MOST_SPREAD_SECTION:
+            problem = f"spread takes a section_size up to {MOST_SPREAD_SECTION}. Use hadamard."
+        elif columns > MOST_COLUMNS:
+            problem = (
+                f"{columns} columns are more than {MOST_COLUMNS}. Use fewer or smaller sections."
+            )
+        else:
+            return
+        raise SettingError(problem, ("dictionary",))
 
     def _check_allocation(self) -> None:
         if self.powers and self.levels:
@@ -80,7 +106,8 @@ class Code(metaclass=Checked, frozen=True):
 
     @cached_property
     def outer(self) -> OuterShape:
-        return OuterShape(self.sections, self.section_size.bit_length() - 1, self.parity)
+        shape = OuterShape(self.sections, self.section_size.bit_length() - 1, self.parity)
+        return shape.with_share(self.outer_share) if self.outer_share else shape
 
     @property
     def payload_bytes(self) -> int:
@@ -92,8 +119,8 @@ class Code(metaclass=Checked, frozen=True):
 
     @property
     def true_rate(self) -> float:
-        """Payload bits per sample, after all parity and the CRC."""
-        return 8 * self.payload_bytes / self.frame_samples
+        """Payload bits per sample, after all parity and the CRC; the inner rate if none fit."""
+        return 8 * self.payload_bytes / self.frame_samples or self.inner_rate
 
     @property
     def inner_rate(self) -> float:

@@ -1,21 +1,39 @@
 """Payloads to samples and back, for callers who want no flowgraph."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Bools, Bytes, Floats, real_rows, whole_number_rows
+from .arrays import Bools, Bytes, Floats, Words, real_rows, whole_number_rows
 from .code import Code
 from .cores import thread_count
-from .errors import InputError
+from .errors import InputError, unknown
 from .outer.frame import OuterCode
 from .profiles import DEFAULT_PROFILE, Profile, resolve
-from .sparc.interfaces import Decisions, Decoder
+from .sparc.dense import DenseDictionary
+from .sparc.interfaces import Decisions, Decoder, Dictionary
 from .sparc.layered import LayeredDecoder
+from .sparc.least_squares import LeastSquaresDecoder
 from .sparc.spread import SpreadDictionary
+from .sparc.subsampled import HadamardDictionary
+from .sparc.successive import SuccessiveDecoder
+from .sparc.trace import Recorder
+
+DecoderName = Literal[
+    "auto", "layered", "amp", "cholesky", "deterministic", "oracle", "residual", "threshold",
+    "least_squares",
+]  # fmt: skip
+
+_DICTIONARIES: dict[str, Callable[..., Dictionary]] = {
+    "spread": SpreadDictionary,
+    "hadamard": HadamardDictionary,
+    "gaussian": partial(DenseDictionary, binary=False),
+    "bernoulli": partial(DenseDictionary, binary=True),
+}
 
 
 class Decoded(NamedTuple):
@@ -36,7 +54,7 @@ class Codec:
         self.code = code = resolve(profile)
         self.payload_bytes, self.frame_samples = code.payload_bytes, code.frame_samples
         self.outer = OuterCode(code.outer)
-        self.dictionary = SpreadDictionary(
+        self.dictionary = _DICTIONARIES[code.dictionary](
             code.power(), code.section_size, code.frame_samples, code.seed
         )
 
@@ -82,13 +100,39 @@ class Codec:
         )
 
     def decide(
-        self, samples: ArrayLike, noise_variance: ArrayLike | None = None, stop_early: bool = True
+        self,
+        samples: ArrayLike,
+        noise_variance: ArrayLike | None = None,
+        decoder: Decoder | None = None,
+        recorder: Recorder | None = None,
     ) -> Decisions:
         """The inner decoder alone: each section's likeliest symbol, and its certainty."""
-        return self.decoder(stop_early).decode(*self._received(samples, noise_variance))
+        received, noise = self._received(samples, noise_variance)
+        return (decoder or self.decoder()).decode(received, noise, recorder)
 
-    def decoder(self, stop_early: bool = True) -> Decoder:
-        return LayeredDecoder(self.dictionary, 1 / self.code.design_snr, self.outer, stop_early)
+    def decoder(
+        self,
+        name: DecoderName = "auto",
+        stop_early: bool = True,
+        threshold: float = 0.5,
+        sent: Words | None = None,
+    ) -> Decoder:
+        """`auto` is `layered` on the spread dictionary, and `amp` on the others."""
+        dictionary, noise = self.dictionary, 1 / self.code.design_snr
+        if name not in get_args(DecoderName):
+            raise unknown("decoder", name, get_args(DecoderName))
+        if name in ("auto", "layered") and isinstance(dictionary, SpreadDictionary):
+            return LayeredDecoder(dictionary, noise, self.outer, stop_early)
+        if name == "layered":
+            raise InputError("the decoder 'layered' needs the spread dictionary. Use 'amp'.")
+        if name == "least_squares":
+            return LeastSquaresDecoder(dictionary, noise)
+        if name == "oracle" and sent is None:
+            raise InputError("the oracle needs the symbols that were sent, on the input 'sent'")
+        method = "amp" if name == "auto" else name
+        return SuccessiveDecoder(
+            dictionary, method, noise, threshold, sent if name == "oracle" else None
+        )
 
     def _received(self, samples: ArrayLike, variance: ArrayLike | None) -> tuple[Floats, Floats]:
         received = real_rows(samples, "samples", self.frame_samples)

@@ -28,3 +28,8 @@ def stream(state: int, count: int) -> NDArray[np.uint64]:
 def key(purpose: str, seed: int) -> int:
     """A starting state, unrelated to that of any other purpose or seed."""
     return int(stream(int(stream(seed, 1)[0]) ^ zlib.crc32(purpose.encode()), 1)[0])
+
+
+def signs(state: int, count: int) -> NDArray[np.float32]:
+    """−1 where an output's top bit is set, otherwise 1."""
+    return 1 - 2 * (stream(state, count) >> np.uint64(63)).astype(np.float32)

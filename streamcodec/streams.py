@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .arrays import Bools, Bytes, Floats, Words
 from .code import Code
 from .runtime.items import Frames, Item
@@ -23,6 +26,7 @@ class Symbols(Frames):
     code: Code
     values: Words  # (frames, sections)
     certainty: Floats | None = None  # the decoder's weight for each symbol
+    trace: NDArray[np.void] | None = None  # (frames, steps) of success, noise and weights
 
 
 @dataclass(frozen=True, kw_only=True)

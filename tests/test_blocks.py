@@ -26,7 +26,10 @@ CONTRACTS = [
     (blocks.RawSink(path="out"), SAMPLES),
     (blocks.RsDecoder(), SYMBOLS),
     (blocks.RsEncoder(), PAYLOADS),
+    (blocks.SectionSink(), replace(SYMBOLS, values=SYMBOLS.values | 1), SYMBOLS),
     (blocks.SoftDecoder(), SAMPLES),
+    (blocks.SymbolSource(frames=3),),
+    (blocks.TraceSink(), run_block(blocks.SoftDecoder(trace=True), SAMPLES)),
     (blocks.SparcEncoder(), SYMBOLS),
     (blocks.Throttle(sample_rate=1e9), SIGNAL),
 ]

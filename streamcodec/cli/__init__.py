@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from ..errors import InputError, StreamcodecError, describe_os_error
-from . import listing, run, transcode
+from . import figures, listing, run, transcode
 
 app = typer.Typer(
     help="A streaming codec built on sparse superposition codes.",
@@ -18,7 +18,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in run.run, transcode.encode, transcode.decode, listing.profiles, listing.blocks:
+for _command in (
+    run.run,
+    transcode.encode,
+    transcode.decode,
+    figures.figures,
+    listing.profiles,
+    listing.blocks,
+):
     app.command()(_command)
 
 

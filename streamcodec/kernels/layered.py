@@ -26,6 +26,13 @@ class Schedule(NamedTuple):
     rest: Ints  # how long each settled tile last waited
 
 
+class History(NamedTuple):
+    """One frame's state after each sweep, if there are rows for it. Later sweeps share the last."""
+
+    certainty: Floats  # (steps, sections)
+    level: Floats  # the noise and interference at the sweep's start; NaN if there was none
+
+
 class OuterCheck(NamedTuple):
     """Enough of the outer code to ask whether it can finish the job."""
 
@@ -103,6 +110,7 @@ def _decode_frame(
     beliefs: Beliefs,
     schedule: Schedule,
     outer: OuterCheck,
+    history: History,
     samples: Floats,
     noise: Floats,
     least_noise: float,
@@ -142,12 +150,18 @@ def _decode_frame(
             schedule.due[tile] = sweep + 1 + schedule.rest[tile]
             if expected < ask_below:
                 if _correctable(outer, symbols):
-                    return
+                    expected = 0.0
+                    break
                 ask_below = 0.8 * expected - 0.2
             # The tiles after these are weaker still, and would learn nothing yet.
             recent += (1 - now / TILE - recent) / 2
             if recent < faint and stalled < 2:
                 break
+        if len(history.level):
+            step = min(sweep, len(history.level) - 1)
+            history.level[step] = level / trust
+            for section in range(layout.sections):
+                history.certainty[step, section] = certainty[section]
         if expected < 1e-4:
             break
         if expected < 0.99 * least_expected - 0.001 or expected < least_expected - 8:
@@ -164,6 +178,7 @@ def decode_frames(
     beliefs: Beliefs,
     schedule: Schedule,
     outer: OuterCheck,
+    history: History,
     samples: Floats,
     noise: Floats,
     least_noise: float,
@@ -173,6 +188,6 @@ def decode_frames(
     """Decode each frame. `noise` has one row for all frames, or one for each."""
     for index in range(len(samples)):
         _decode_frame(
-            layout, beliefs, schedule, outer, samples[index], noise[index % len(noise)],
+            layout, beliefs, schedule, outer, history, samples[index], noise[index % len(noise)],
             least_noise, symbols[index], certainty[index],
         )  # fmt: skip

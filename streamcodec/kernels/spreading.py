@@ -53,3 +53,25 @@ def superpose(layout: Layout, symbols: Words, frames: Floats, scratch: Floats) -
                 row = symbol & (layout.choices - 1)
                 scratch[row * TILE + lane] = 1 - 2 * (symbol >= layout.choices)
             spread_tile(layout, first // TILE, scratch, frames[index])
+
+
+@kernel
+def combine(layout: Layout, weights: Floats, frames: Floats) -> None:
+    """Add every column with its weight. Spoils `weights`: (frames, tiles, chips × TILE)."""
+    for index in range(len(frames)):
+        for tile in range(weights.shape[1]):
+            spread_tile(layout, tile, weights[index, tile], frames[index])
+
+
+@kernel
+def correlate(layout: Layout, frames: Floats, products: Floats) -> None:
+    """The transpose of `combine`."""
+    for index in range(len(frames)):
+        for tile in range(products.shape[1]):
+            frame, x = frames[index], products[index, tile]
+            for chip in range(layout.chips):
+                row = tile * layout.chips + chip
+                for lane in range(0, TILE, WIDTH):
+                    factor = splat(layout.amplitude[row]) * load(layout.gain, tile * TILE + lane)
+                    store(x, chip * TILE + lane, factor * load(frame, layout.offset[row] + lane))
+            hadamard(x, layout.chips, 1)

@@ -36,7 +36,7 @@ class OuterCode:
 
     def encode(self, payloads: ArrayLike) -> Words:
         """uint8 (frames, payload_bytes) to symbols (frames, sections)."""
-        shape = self.shape
+        shape = self._usable_shape()
         scrambled = whole_number_rows(payloads, "payloads", np.uint8, 255, shape.payload_bytes)
         scrambled = scrambled ^ self._scrambler
         checked = np.hstack([scrambled, self._crcs(scrambled)])
@@ -51,7 +51,7 @@ class OuterCode:
         With each symbol's certainty, a frame that fails is tried again with its least certain
         symbols erased.
         """
-        shape = self.shape
+        shape = self._usable_shape()
         most = 2**shape.section_bits - 1
         given = whole_number_rows(symbols, "symbols", np.uint16, most, shape.sections)
         first, data = np.hsplit(given, [shape.parity_sections])
@@ -68,6 +68,11 @@ class OuterCode:
                 raise InputError(f"certainty has {len(weights)} frames, symbols {len(given)}")
             self._retry(words, weights[:, shape.parity_sections :], payloads, ok)
         return payloads, ok
+
+    def _usable_shape(self) -> OuterShape:
+        if not self.shape.payload_bytes:
+            raise InputError("no payload fits beside this code's CRC. Feed it from symbol_source.")
+        return self.shape
 
     def _retry(self, words: Words, certainty: Floats, payloads: Bytes, ok: Bools) -> None:
         parity = self.shape.parity

@@ -1,6 +1,6 @@
 """How a frame's sections are shared between payload, CRC and parity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 CRC_BYTES = 4
@@ -33,3 +33,8 @@ class OuterShape:
     @cached_property
     def payload_bytes(self) -> int:
         return max(0, self.data_sections * self.section_bits // 8 - CRC_BYTES)
+
+    def with_share(self, share: float) -> "OuterShape":
+        """With as much parity as fits this share of the sections."""
+        sections = round(share * self.sections)
+        return replace(self, parity=sections * self.section_bits // self.field_bits)

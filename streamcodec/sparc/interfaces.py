@@ -2,12 +2,27 @@
 
 from typing import NamedTuple, Protocol
 
-from ..arrays import Floats, Words
+from ..arrays import Doubles, Floats, Words
+from .trace import Recorder
 
 
 class Dictionary(Protocol):
+    """L sections of columns X_j, each of squared length n, with the section's √P_ℓ applied."""
+
+    power: Doubles  # P_ℓ
+    samples: int
+    section_size: int
+    # If so, a section keeps only M / 2 columns: its other symbols pick their opposites.
+    signed: bool
+
     def superpose(self, symbols: Words) -> Floats:
         """(frames, sections) to (frames, samples): the sum of the columns that the symbols pick."""
+
+    def combine(self, weights: Floats) -> Floats:
+        """(frames, sections, columns) to (frames, samples): the columns' weighted sum."""
+
+    def correlate(self, frames: Floats) -> Floats:
+        """The transpose of `combine`: each frame's inner product with each column."""
 
 
 class Decisions(NamedTuple):
@@ -16,5 +31,5 @@ class Decisions(NamedTuple):
 
 
 class Decoder(Protocol):
-    def decode(self, samples: Floats, noise: Floats) -> Decisions:
+    def decode(self, samples: Floats, noise: Floats, recorder: Recorder | None = None) -> Decisions:
         """`noise` is each sample's variance, zero if unknown: one row, or one for each frame."""

@@ -1,13 +1,34 @@
 """What theory predicts. Rates are in bits per real sample, and snr is P / σ², not in dB."""
 
-from .capacity import capacity, ebn0_from_snr, from_db, gap_db, snr_from_ebn0, snr_from_gap, to_db
+from .limits import (
+    capacity,
+    ebn0_from_snr,
+    finite_length_error_rate,
+    finite_length_rate,
+    from_db,
+    gap_db,
+    snr_from_ebn0,
+    snr_from_gap,
+    to_db,
+    total_rate,
+)
+from .section import expected_weight, section_error_probability
+from .update import UpdateFunction, integral_update, update_lower_bound
 
 __all__ = [
+    "UpdateFunction",
     "capacity",
     "ebn0_from_snr",
+    "expected_weight",
+    "finite_length_error_rate",
+    "finite_length_rate",
     "from_db",
     "gap_db",
+    "integral_update",
+    "section_error_probability",
     "snr_from_ebn0",
     "snr_from_gap",
     "to_db",
+    "total_rate",
+    "update_lower_bound",
 ]

@@ -1,0 +1,1 @@
+"""Experiments built on flowgraphs: sweeps, result files, code design and pictures."""

@@ -1,0 +1,49 @@
+"""Exhaustive search: the best that any decoder can do, for tiny codes."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Doubles, Floats, Words
+from ..errors import InputError
+from .interfaces import Decisions, Dictionary
+from .successive import screen
+from .trace import Recorder
+
+MOST_CODEBOOK_BITS = 24  # log2 of codewords × samples
+
+
+@lru_cache(maxsize=1)
+def _codebook(dictionary: Any) -> tuple[Words, Doubles, Doubles]:
+    """Every message, its codeword, and that squared."""
+    sections, bits = len(dictionary.power), dictionary.section_size.bit_length() - 1
+    messages = np.arange(1 << bits * sections)[:, None] >> bits * np.arange(sections)
+    symbols = (messages % dictionary.section_size).astype(np.uint16)
+    codewords = dictionary.superpose(symbols).astype(np.float64)
+    return symbols, codewords, codewords**2
+
+
+class LeastSquaresDecoder:
+    def __init__(self, dictionary: Dictionary, design_noise: float) -> None:
+        bits = len(dictionary.power) * (dictionary.section_size.bit_length() - 1)
+        if dictionary.samples << bits > 2**MOST_CODEBOOK_BITS:
+            raise InputError(
+                f"least squares would search 2^{bits} codewords of {dictionary.samples} samples, "
+                f"and the limit is 2^{MOST_CODEBOOK_BITS} samples in all. Use the decoder 'amp'."
+            )
+        self._dictionary, self._design_noise = dictionary, design_noise
+
+    def decode(self, samples: Floats, noise: Floats, recorder: Recorder | None = None) -> Decisions:
+        messages, codewords, squares = _codebook(self._dictionary)
+        symbols = np.empty((len(samples), messages.shape[1]), np.uint16)
+        certainty = np.empty(symbols.shape, np.float32)
+        values, variance = screen(samples, noise, self._design_noise)
+        for frame, precision in enumerate(1 / variance):
+            scores = codewords @ (values[frame] * precision) - squares @ precision / 2
+            posterior = np.exp(scores - scores.max())
+            symbols[frame] = messages[scores.argmax()]
+            certainty[frame] = posterior @ (messages == symbols[frame]) / posterior.sum()
+        if recorder:
+            recorder.record_likeliest(0, slice(None), np.median(variance, axis=1), certainty)
+        return Decisions(symbols, certainty)
