@@ -3,7 +3,16 @@
 import argparse
 from importlib import import_module
 
-NAMES = ["error_rates", "decoder", "flowgraph", "reed_solomon", "command_line", "thesis"]
+NAMES = [
+    "error_rates",
+    "decoder",
+    "flowgraph",
+    "reed_solomon",
+    "command_line",
+    "thesis",
+    "modem",
+    "modem_faults",
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

@@ -89,7 +89,7 @@ class FileSink(Writer):
         self._failed += int((~payloads.ok).sum())
         for payload in payloads.values[payloads.ok]:
             start, data = self._unpacker.read(payload.tobytes())
-            if self._unpacker.missing_bytes:
+            if self._unpacker.gaps.missing_bytes:
                 if not self._output.can_skip:
                     continue
                 self._output.file.seek(start)
@@ -100,7 +100,8 @@ class FileSink(Writer):
         if self._unpacker.complete:
             self._output.commit()
         elif not self.place.stopping.is_set():
-            raise DataLostError(f"{self._diagnosis()}; {self._unpacker.describe_missing()}")
+            missing = self._unpacker.gaps.describe(self._unpacker.ended)
+            raise DataLostError(f"{self._diagnosis()}; {missing}")
 
     def _diagnosis(self) -> str:
         if self._failed == self._frames:

@@ -8,6 +8,7 @@ from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
+from streamcodec.errors import InputError
 from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Item
@@ -46,7 +47,8 @@ class Throttle(Block):
         return self
 
     def process(self, signal: Waveform) -> Iterator[Waveform]:
-        row_seconds = signal.values[0].size / self.sample_rate
+        row_samples = 1 if isinstance(signal, Signal) else signal.values.shape[1]
+        row_seconds = row_samples / self.sample_rate
         rows = max(1, int(_TICK_SECONDS / row_seconds))
         for first in range(0, len(signal), rows):
             piece = signal[first : first + rows]
@@ -85,6 +87,8 @@ class Framer(Block):
         return self
 
     def process(self, signal: Signal) -> Samples | None:
+        if signal.values.ndim != 1:
+            raise InputError("frames are cut from one channel")
         self._held.append(signal.values)
         self._count += len(signal)
         frames, rest = divmod(self._count, self._code.frame_samples)

@@ -160,3 +160,33 @@ class TraceSink(Block):
 
     def result(self) -> Progress:
         return Progress(*(self._sums / max(1, self._frames)).tolist())
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    passed: int
+    failed: int
+
+    def __str__(self) -> str:
+        return f"{self.passed} frames passed, {self.failed} failed"
+
+
+class CrcSink(Block):
+    """Count the frames that pass their CRC, where what was sent is not at hand.
+
+    A frame that passes twice in a row, as from two channels of a recording, counts once.
+    """
+
+    def __enter__(self) -> Self:
+        self._passed = self._failed = 0
+        self._latest = np.zeros(0, np.int64)
+        return self
+
+    def process(self, payloads: Payloads) -> None:
+        good = payloads.numbers[payloads.ok]
+        self._passed += int((~np.isin(good, self._latest)).sum())
+        self._failed += len(payloads) - len(good)
+        self._latest = np.concatenate([self._latest, good])[-16:]
+
+    def result(self) -> Verdicts:
+        return Verdicts(self._passed, self._failed)

@@ -41,14 +41,37 @@ class Packer:
         return header + data.ljust(self.capacity, b"\0")
 
 
+class Gaps:
+    """The byte ranges of a file that did not arrive."""
+
+    def __init__(self) -> None:
+        self.position = self.missing_bytes = 0
+        self._listed: list[tuple[int, int]] = []
+
+    def arrived(self, start: int, length: int) -> None:
+        """Call this in the file's order."""
+        if start > self.position:
+            self.missing_bytes += start - self.position
+            if len(self._listed) < _MOST_LISTED:
+                self._listed.append((self.position, start))
+        self.position = start + length
+
+    def describe(self, ended: bool = True) -> str:
+        """Counted from 0, with both ends included."""
+        parts = [f"{start} to {end - 1}" for start, end in self._listed]
+        if unlisted := self.missing_bytes - sum(end - start for start, end in self._listed):
+            parts.append(f"{unlisted} more in later gaps")
+        if not ended:
+            parts.append(f"{self.position} to the end")
+        return "missing bytes: " + ", ".join(parts)
+
+
 class Unpacker:
     """Reads payloads that passed their check, in order, and keeps count of the gaps."""
 
     def __init__(self) -> None:
-        self.position = 0  # in the file, after the last payload read
         self.ended = False
-        self.gaps: list[tuple[int, int]] = []
-        self.missing_bytes = 0
+        self.gaps = Gaps()
         self._crc = 0
 
     def read(self, payload: bytes) -> tuple[int, bytes]:
@@ -61,28 +84,17 @@ class Unpacker:
                 f"or by a later release (its format is {version}, ours is {VERSION})."
             )
         start, data = index * capacity, payload[_HEADER.size :][:used]
+        position = self.gaps.position
         if self.ended:
             raise DataLostError("more frames follow the file's end: were two files joined?")
-        if start < self.position or (start == self.position and zlib.crc32(data, self._crc) != crc):
+        if start < position or (start == position and zlib.crc32(data, self._crc) != crc):
             raise DataLostError(
-                f"the frame after byte {self.position} is out of order or from another file"
+                f"the frame after byte {position} is out of order or from another file"
             )
-        if start > self.position:
-            self.missing_bytes += start - self.position
-            if len(self.gaps) < _MOST_LISTED:
-                self.gaps.append((self.position, start))
-        self.position, self.ended, self._crc = start + used, used < capacity, crc
+        self.gaps.arrived(start, used)
+        self.ended, self._crc = used < capacity, crc
         return start, data
 
     @property
     def complete(self) -> bool:
-        return self.ended and not self.missing_bytes
-
-    def describe_missing(self) -> str:
-        """The byte ranges that did not arrive, counted from 0 with both ends included."""
-        parts = [f"{start} to {end - 1}" for start, end in self.gaps]
-        if unlisted := self.missing_bytes - sum(end - start for start, end in self.gaps):
-            parts.append(f"{unlisted} more in later gaps")
-        if not self.ended:
-            parts.append(f"{self.position} to the end")
-        return "missing bytes: " + ", ".join(parts)
+        return self.ended and not self.gaps.missing_bytes

@@ -10,6 +10,7 @@ from pydantic import PlainValidator
 
 from .code import Code
 from .errors import InputError, unknown
+from .modem.modes import modes
 
 DEFAULT_PROFILE = "block-1"
 
@@ -24,16 +25,18 @@ def profile_names() -> list[str]:
 
 
 def resolve(profile: object) -> Code:
-    """The code for a shipped profile's name or a mapping of parameters."""
+    """The code for a shipped profile's or a mode's name, or a mapping of parameters."""
     if isinstance(profile, Code):
         return profile
     if isinstance(profile, Mapping):
         return Code(**{str(name): value for name, value in profile.items()})
     if not isinstance(profile, str):
         raise InputError(f"a profile is a name or a code's parameters, not {profile!r:.60}")
-    if (name := profile.strip().lower()) not in _shipped():
-        raise unknown("profile", profile, _shipped())
-    return Code(**_shipped()[name])
+    if (name := profile.strip().lower()) in _shipped():
+        return Code(**_shipped()[name])
+    if name in modes():
+        return modes()[name].longest_burst.code
+    raise unknown("profile", profile, _shipped())
 
 
 Profile = Annotated[Code | str | Mapping[str, Any], PlainValidator(resolve)]

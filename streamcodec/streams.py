@@ -42,4 +42,5 @@ class Samples(Frames):
 class Signal(Item):
     """A stretch of real samples that knows nothing of frames."""
 
-    values: Floats  # (samples,)
+    values: Floats  # (samples,), or (samples, channels) from a source that was asked for all
+    sample_rate: float | None = None

@@ -1,4 +1,7 @@
+import os
+
 import numpy as np
+import pytest
 
 from streamcodec import Code, Payloads, Samples, Symbols, theory
 from streamcodec.codec import codec_for
@@ -25,3 +28,9 @@ def batches(code=SMALL, frames=7):
         Symbols(values=codec.outer.encode(payloads), **common),
         Samples(values=codec.encode(payloads), noise_variance=0.0, **common),
     )
+
+
+def need(present, what):
+    """Skip without it, except in CI."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")

@@ -7,17 +7,28 @@ from helpers import SMALL, batches
 from scipy import stats
 
 from streamcodec import Block, Codec, Flowgraph, Samples, Signal, blocks
+from streamcodec.modem.modes import burst_shape, find_mode
 from streamcodec.profiles import resolve
 from streamcodec.runtime.registry import installed_blocks
 from streamcodec.testing import check_block, run_block
 
 PAYLOADS, SYMBOLS, SAMPLES = batches()
 SIGNAL = Signal(values=SAMPLES.values.ravel())
+BURSTS = batches(burst_shape(find_mode("wire-20"), 5).code, 3)[2]
+SOUND = run_block(blocks.Modulator(mode="wire-20"), BURSTS)
 
 CONTRACTS = [
     (blocks.Awgn(snr_db=3), SAMPLES),
     (blocks.BerSink(), replace(PAYLOADS, values=PAYLOADS.values | 1), PAYLOADS),
     (blocks.BitSource(frames=3),),
+    (
+        blocks.AudioChannel(snr_db=9, rt60=0.1, ppm=200, dropouts=[(0.1, 0.3)], dropout_kind="cut"),
+        SOUND,
+    ),
+    (blocks.CrcSink(), PAYLOADS),
+    (blocks.Demodulator(), SOUND),
+    (blocks.Modulator(mode="wire-20"), BURSTS),
+    (blocks.SoundFileSink(path="out.wav"), SOUND),
     (blocks.Framer(profile=SMALL), SIGNAL),
     (blocks.Gain(factor=2), SAMPLES),
     (blocks.Head(count=5), SYMBOLS),
@@ -34,7 +45,16 @@ CONTRACTS = [
     (blocks.Throttle(sample_rate=1e9), SIGNAL),
 ]
 # Blocks that need a file, a device or a peer have tests of their own.
-TESTED_ELSEWHERE = {"file_sink", "file_source", "raw_source"}
+TESTED_ELSEWHERE = {
+    "file_sink",
+    "file_source",
+    "raw_source",
+    "sound_card_sink",
+    "sound_card_source",
+    "sound_file_source",
+    "transfer_sink",
+    "transfer_source",
+}
 
 
 @pytest.mark.parametrize("case", CONTRACTS, ids=lambda case: case[0].type_name())

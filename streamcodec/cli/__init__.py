@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from ..errors import InputError, StreamcodecError, describe_os_error
-from . import figures, listing, run, transcode
+from . import figures, listing, loopback, run, sound, transcode
 
 app = typer.Typer(
     help="A streaming codec built on sparse superposition codes.",
@@ -22,9 +22,14 @@ for _command in (
     run.run,
     transcode.encode,
     transcode.decode,
+    sound.send,
+    sound.receive,
+    loopback.loopback,
     figures.figures,
     listing.profiles,
+    listing.modes,
     listing.blocks,
+    listing.devices,
 ):
     app.command()(_command)
 

@@ -20,7 +20,7 @@ def results_text(results: Results) -> str:
 
 def _jsonable(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        return vars(value)
+        return {name: field for name, field in vars(value).items() if name[0] != "_"}
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 

@@ -40,3 +40,42 @@ def blocks(
     print(reference.description(block), reference.signature(block), sep="\n\n")
     if settings := reference.settings(block):
         print("\n" + table_text([("setting", "default", ""), *settings], "<<<"))
+
+
+def modes() -> None:
+    """List the modem's modes. Each is named for its medium and the SNR that it needs."""
+    from ..modem.modes import DEFAULT_MODE, modes
+    from ..modem.transfer import Plan
+
+    rows = [("mode", "band Hz", "SNR dB", "in band dB", "bit/s for 20 kB", "bit/s for 1 MB")]
+    for name, mode in modes().items():
+        short, long = (8 * size / Plan.make(mode, size, None).seconds for size in (20_000, 10**6))
+        band = f"{mode.waveform.low_hz}-{mode.waveform.high_hz}"
+        label = name + " (default)" * (name == DEFAULT_MODE)
+        rows.append(
+            (
+                label,
+                band,
+                f"{mode.snr_db}",
+                f"{mode.band_snr_db:.0f}",
+                f"{short:,.0f}",
+                f"{long:,.0f}",
+            )
+        )
+    print(table_text(rows, "<>>>>>"))
+
+
+def devices() -> None:
+    """List the sound cards."""
+    from ..modem.devices import portaudio
+
+    library = portaudio()
+    rows: list[tuple[object, ...]] = [("index", "name", "inputs", "outputs", "rate", "default")]
+    for card in library.query_devices():
+        roles = zip(("input", "output"), library.default.device, strict=True)
+        default = ", ".join(role for role, index in roles if index == card["index"])
+        channels = card["max_input_channels"], card["max_output_channels"]
+        rows.append(
+            (card["index"], card["name"], *channels, round(card["default_samplerate"]), default)
+        )
+    print(table_text(rows, "><>>><") if rows[1:] else "No sound card was found. --wav needs none.")

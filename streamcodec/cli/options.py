@@ -11,3 +11,10 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a flowgraph's parameter. Repeatable."),
 ]
+ModeOption = Annotated[str, typer.Option("--mode", help="See `streamcodec modes`.")]
+Device = Annotated[
+    str | None, typer.Option(help="An index or part of a name. See `streamcodec devices`.")
+]
+SampleRate = Annotated[
+    int | None, typer.Option(help="The sound card's. [default: 48000 if it can]")
+]

@@ -54,13 +54,14 @@ def run_graph(
         raise typer.Exit(128 + stop.signal_number) from None
 
 
-def run_shipped(name: str, threads: int | None = None, **params: Any) -> Results:
+def run_shipped(name: str, threads: int | None = None, /, **params: Any) -> Results:
     """Run the flowgraph behind a command, whose user has not heard of its blocks."""
     from ..runtime import BlockError
     from ..runtime.files import load_flowgraph, shipped_flowgraphs
+    from ..runtime.yaml_document import FileError
 
     try:
         return run_graph(load_flowgraph(shipped_flowgraphs()[name], **params), threads)
-    except BlockError as error:
+    except (BlockError, FileError) as error:
         error.args = (error.reason,)
         raise

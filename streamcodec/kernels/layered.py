@@ -45,6 +45,29 @@ class OuterCheck(NamedTuple):
 
 
 @helper
+def _noise_floor(noise: Floats, design_noise: float) -> float:
+    """The least variance to assume for any sample.
+
+    Told of a better channel than the code was designed for, the decoder turns confidently wrong.
+    Where some samples are worse than designed, the best may make up for them.
+    """
+    stride = len(noise) // 400 | 1
+    worst = 0.0
+    for at in range(0, len(noise), stride):
+        worst = max(worst, noise[at])
+    floor = design_noise
+    while worst > design_noise and floor > design_noise / 16:
+        surplus = 0.0
+        for at in range(0, len(noise), stride):
+            variance = max(noise[at], floor / 1.5) if noise[at] < ERASED else ERASED
+            surplus += np.log1p(1 / variance) - np.log1p(1 / design_noise)
+        if surplus > 0:
+            break
+        floor /= 1.5
+    return floor
+
+
+@helper
 def _start(
     layout: Layout, beliefs: Beliefs, samples: Floats, noise: Floats, least_noise: float
 ) -> None:
@@ -181,12 +204,14 @@ def decode_frames(
     history: History,
     samples: Floats,
     noise: Floats,
-    least_noise: float,
+    design_noise: float,
     symbols: Words,
     certainty: Floats,
 ) -> None:
     """Decode each frame. `noise` has one row for all frames, or one for each."""
     for index in range(len(samples)):
+        if index < len(noise):
+            least_noise = _noise_floor(noise[index], design_noise)
         _decode_frame(
             layout, beliefs, schedule, outer, history, samples[index], noise[index % len(noise)],
             least_noise, symbols[index], certainty[index],

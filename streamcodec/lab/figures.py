@@ -39,7 +39,7 @@ class Trials:
     error_rates: int  # figures 2.6 and 2.7
 
 
-QUICK = Trials(100, 100, 200)
+QUICK = Trials(100, 100, 120)
 FULL = Trials(1000, 100, 10_000)
 
 

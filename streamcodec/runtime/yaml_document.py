@@ -22,6 +22,11 @@ Location = tuple[str | int, ...]
 class FileError(InputError):
     """A mistake whose message already names the file and the line."""
 
+    @property
+    def reason(self) -> str:
+        """The mistake alone, for a user who did not write the file."""
+        return str(self.__context__ or self)
+
 
 def _parser() -> YAML:
     parser = YAML()

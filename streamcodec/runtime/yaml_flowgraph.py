@@ -79,7 +79,9 @@ class YamlFlowgraph:
 
     def _block(self, name: str, entry: Any, values: Mapping[str, Any]) -> Block:
         location = self._keys["blocks"], name
-        settings = {"type": entry} if isinstance(entry, str) else entry
+        given_whole = isinstance(entry, str)
+        settings = _substitute(entry, values) if given_whole else entry
+        settings = {"type": settings} if isinstance(settings, str) else settings
         keys = (
             [key for key in settings if key.lower() == "type"] if isinstance(settings, dict) else []
         )
@@ -88,7 +90,7 @@ class YamlFlowgraph:
         filled = {}
         for key, value in settings.items():
             with self._document.at(*location, key):
-                filled[key] = _substitute(value, values)
+                filled[key] = value if given_whole else _substitute(value, values)
         with self._document.at(*location, keys[0]):
             kind = str(filled.pop(keys[0]))
             if not (block_type := installed_blocks().get(kind.lower())):

@@ -19,8 +19,7 @@ class LayeredDecoder:
     """Updates one tile at a time, so that the next already sees a cleaner residual."""
 
     dictionary: SpreadDictionary
-    # Told of less noise than the code was designed for, the decoder turns confidently wrong.
-    least_noise: float
+    design_noise: float
     outer: OuterCode
     stop_early: bool  # as soon as the outer code can correct what is left
 
@@ -78,7 +77,7 @@ class LayeredDecoder:
             history,
             samples,
             noise,
-            self.least_noise,
+            self.design_noise,
             symbols,
             certainty,
         )

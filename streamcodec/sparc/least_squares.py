@@ -1,7 +1,6 @@
 """Exhaustive search: the best that any decoder can do, for tiny codes."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ MOST_CODEBOOK_BITS = 24  # log2 of codewords × samples
 
 
 @lru_cache(maxsize=1)
-def _codebook(dictionary: Any) -> tuple[Words, Doubles, Doubles]:
+def _codebook(dictionary: Dictionary) -> tuple[Words, Doubles, Doubles]:
     """Every message, its codeword, and that squared."""
     sections, bits = len(dictionary.power), dictionary.section_size.bit_length() - 1
     messages = np.arange(1 << bits * sections)[:, None] >> bits * np.arange(sections)
@@ -35,7 +34,7 @@ class LeastSquaresDecoder:
         self._dictionary, self._design_noise = dictionary, design_noise
 
     def decode(self, samples: Floats, noise: Floats, recorder: Recorder | None = None) -> Decisions:
-        messages, codewords, squares = _codebook(self._dictionary)
+        messages, codewords, squares = _codebook(self._dictionary)  # type: ignore[arg-type]
         symbols = np.empty((len(samples), messages.shape[1]), np.uint16)
         certainty = np.empty(symbols.shape, np.float32)
         values, variance = screen(samples, noise, self._design_noise)

@@ -1,0 +1,62 @@
+"""The simulated way from one sound card to another."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from streamcodec.errors import InputError
+from streamcodec.modem.waveform import SAMPLE_RATE
+from streamcodec.settings import SettingError, setting
+from streamcodec.streams import Signal
+
+from .seeded import Seeded
+
+Seconds = Annotated[float, Field(ge=0, le=10**6)]
+
+
+class AudioChannel(Seeded):
+    """Simulate the way from one sound card to another, for 48 kHz sound at the modem's level.
+
+    In order: clipping, echoes, a band limit, a clock offset, white noise and dropouts.
+    """
+
+    snr_db: float | None = setting(None, about="with the noise over all 24 kHz", ge=-60, le=200)
+    rt60: float = setting(0.0, about="seconds for echoes to fall by 60 dB", ge=0, le=5)
+    direct_db: float = setting(0.0, about="the direct path over the echoes", ge=-60, le=60)
+    band: tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(le=24_000)]] | None = setting(
+        None, about="[low, high] in Hz"
+    )
+    ppm: float = setting(0.0, about="how much faster the receiver's clock runs", ge=-5000, le=5000)
+    clip_db: float | None = setting(None, about="clipping level above the RMS", ge=-40, le=40)
+    dropouts: tuple[tuple[Seconds, Annotated[float, Field(ge=0, le=60)]], ...] = setting(
+        (), about="[start, length] pairs in seconds", max_length=1000
+    )
+    dropout_kind: Literal["zero", "cut", "insert"] = setting("zero", about="what a dropout does")
+
+    def __post_init__(self) -> None:
+        if self.band and self.band[0] >= self.band[1]:
+            raise SettingError("band is [low, high], with low below high", ("band",))
+
+    def __enter__(self) -> Self:
+        from streamcodec.modem import simulator
+
+        rng = np.random.default_rng(int(self.key))
+        response = (
+            simulator.room_response(self.rt60, self.direct_db, rng) if self.rt60 else np.ones(1)
+        )
+        if self.band:
+            response = simulator.convolve(response, simulator.band_response(*self.band))
+        self._path = simulator.AudioPath(
+            response, rng, self.snr_db, self.clip_db, self.ppm, self.dropouts, self.dropout_kind
+        )
+        return self
+
+    def process(self, signal: Signal) -> Iterator[Signal]:
+        if signal.values.ndim != 1 or signal.sample_rate not in (None, SAMPLE_RATE):
+            raise InputError(f"the simulator takes one channel at {SAMPLE_RATE} samples a second")
+        return (Signal(values=v, sample_rate=SAMPLE_RATE) for v in self._path.feed(signal.values))
+
+    def flush(self) -> Iterator[Signal]:
+        return (Signal(values=v, sample_rate=SAMPLE_RATE) for v in self._path.finish())

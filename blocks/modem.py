@@ -1,0 +1,205 @@
+"""The modulator and the demodulator."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from statistics import median
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from streamcodec.arrays import Floats
+from streamcodec.errors import InputError
+from streamcodec.modem.header import modulate
+from streamcodec.modem.modes import DEFAULT_MODE, ModeName, burst_shape, find_mode
+from streamcodec.modem.transfer import GAP_SECONDS
+from streamcodec.modem.waveform import LEVEL, SAMPLE_RATE
+from streamcodec.runtime import Block
+from streamcodec.settings import setting
+from streamcodec.streams import Samples, Signal
+
+if TYPE_CHECKING:
+    from streamcodec.modem.link import Measurement
+    from streamcodec.modem.receiver import Burst, Receiver
+
+MOST_CHANNELS = 8
+_REMEMBERED_BURSTS = 31
+
+
+class Modulator(Block):
+    """Turn frames of a mode's code into 48 kHz sound: OFDM bursts that each stand alone."""
+
+    mode: ModeName = setting(DEFAULT_MODE, about="see `streamcodec modes`")
+    lead_in: float = setting(0.0, about="seconds of tone first, to key a radio", ge=0, le=10)
+
+    def __enter__(self) -> Self:
+        self._held: list[Samples] = []
+        self._started = False
+        return self
+
+    def process(self, samples: Samples) -> Iterator[Signal]:
+        mode = find_mode(self.mode)
+        sizes = range(mode.waveform.most_symbols, mode.waveform.fewest_symbols - 1, -1)
+        shapes = (burst_shape(mode, size) for size in sizes)
+        if not (shape := next((s for s in shapes if s.code == samples.code), None)):
+            raise InputError(
+                f"these frames are not in a code of {mode.name}: use it as the profile"
+            )
+        for row in range(len(samples)):
+            if self._held and samples.numbers[row] != self._held[-1].numbers[0] + 1:
+                yield from self.flush()
+            self._shape = shape
+            self._held.append(samples[row : row + 1])
+            if len(self._held) == shape.frames:
+                yield from self.flush()
+
+    def flush(self) -> Iterator[Signal]:
+        if not self._held:
+            return
+        frames, self._held = self._held, []
+        sound = modulate(
+            self._shape, np.vstack([f.values for f in frames]), int(frames[0].numbers[0])
+        )
+        before = np.zeros(round(GAP_SECONDS * SAMPLE_RATE)) if self._started else self._tone()
+        self._started = True
+        yield Signal(
+            values=np.concatenate([before, sound], dtype=np.float32), sample_rate=SAMPLE_RATE
+        )
+
+    def _tone(self) -> Floats:
+        seconds = np.arange(round(self.lead_in * SAMPLE_RATE)) / SAMPLE_RATE
+        envelope = np.minimum(1, 100 * np.minimum(seconds, seconds[::-1]))
+        return np.asarray(
+            LEVEL * 2**0.5 * envelope * np.sin(2 * np.pi * 1000 * seconds), np.float32
+        )
+
+
+@dataclass(frozen=True)
+class Link:
+    """The medians over the latest bursts."""
+
+    seconds: float  # of sound heard
+    level_db: float  # RMS of the latest sound, against full scale
+    all_zero: bool
+    bursts: int
+    unreadable_bursts: int  # from a later release
+    mode: str | None = None
+    first_burst_seconds: float | None = None
+    snr_db: float | None = None
+    clock_ppm: float | None = None
+    clipped: float | None = None
+    echo_seconds: float | None = None
+    carried: bool = False  # whether the link should carry the mode in use
+    fastest_mode: str | None = None
+    _typical: "Measurement | None" = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        heard = f"{self.mode}, SNR {self.snr_db:.1f} dB" if self.bursts else "no transmission yet"
+        return f"{self.seconds:.0f} s, level {self.level_db:.0f} dB, {heard}"
+
+
+class Demodulator(Block):
+    """Find bursts of any mode in sound, and give their frames with a variance for each sample.
+
+    It takes any usual sample rate, and listens to each channel of a stereo recording.
+    """
+
+    patience: float | None = setting(None, about="end this many seconds after the last burst", gt=0)
+    timeout: float | None = setting(None, about="end if no burst comes in this many seconds", gt=0)
+
+    def __enter__(self) -> Self:
+        # Imported here because scipy.fft would slow the start of every other flowgraph.
+        from streamcodec.modem.rates import RateChanger
+        from streamcodec.modem.receiver import load_kernels
+
+        load_kernels()
+        self._rates = RateChanger(SAMPLE_RATE)
+        self._receivers: list[Receiver] = []
+        self._recent: deque[tuple[Burst, Measurement]] = deque(maxlen=1)
+        self._measurements: deque[Measurement] = deque(maxlen=_REMEMBERED_BURSTS)
+        self._heard = self._bursts = self._quiet_since = 0
+        self._level, self._all_zero = 0.0, True
+        self._first: int | None = None
+        return self
+
+    def process(self, signal: Signal) -> Iterator[Samples]:
+        return self._listen(self._rates.convert(signal.values, signal.sample_rate or SAMPLE_RATE))
+
+    def flush(self) -> Iterator[Samples]:
+        yield from self._listen(self._rates.finish())
+        yield from self._deliver(
+            burst for receiver in self._receivers for burst in receiver.finish()
+        )
+
+    def finished(self) -> bool:
+        limit = self.patience if self._bursts else self.timeout
+        busy = any(receiver.busy for receiver in self._receivers)
+        return (
+            not busy and limit is not None and self._heard - self._quiet_since > limit * SAMPLE_RATE
+        )
+
+    def _listen(self, sound: Floats) -> Iterator[Samples]:
+        from streamcodec.modem.receiver import Receiver
+
+        if not len(sound):
+            return
+        channels = sound.reshape(len(sound), -1).T
+        if len(channels) > MOST_CHANNELS:
+            raise InputError(
+                f"the sound has {len(channels)} channels; the limit is {MOST_CHANNELS}"
+            )
+        self._receivers = self._receivers or [Receiver() for _ in channels]
+        self._level = float(np.mean(np.square(channels, dtype=np.float64), axis=1).max())
+        self._all_zero &= not self._level
+        for piece in np.array_split(channels, len(sound) // 2**15 + 1, axis=1):
+            self._heard += piece.shape[1]
+            pairs = zip(self._receivers, piece, strict=True)
+            yield from self._deliver(
+                burst for receiver, part in pairs for burst in receiver.feed(part)
+            )
+
+    def _deliver(self, bursts: Iterable["Burst"]) -> Iterator[Samples]:
+        from streamcodec.modem.link import Measurement
+
+        measured = [(burst, Measurement.of(burst)) for burst in bursts]
+        for burst, measurement in sorted(
+            measured, key=lambda m: (m[0].header.first_frame, -m[1].snr_db)
+        ):
+            if any(
+                burst.repeats(old) and measurement.snr_db < seen.snr_db + 1
+                for old, seen in self._recent
+            ):
+                continue
+            self._recent.append((burst, measurement))
+            self._measurements.append(measurement)
+            self._first = burst.position if self._first is None else self._first
+            self._bursts, self._quiet_since = self._bursts + 1, self._heard
+            values, variance = burst.frames()
+            numbers = burst.header.first_frame + np.arange(len(values))
+            yield Samples(
+                code=burst.header.shape.code,
+                numbers=numbers,
+                values=values,
+                noise_variance=variance,
+            )
+
+    def result(self) -> Link:
+        level = 10 * float(np.log10(self._level + 1e-12))
+        unreadable = sum(receiver.foreign_headers for receiver in self._receivers)
+        basics = self._heard / SAMPLE_RATE, level, self._all_zero, self._bursts, unreadable
+        if not self._bursts:
+            return Link(*basics)
+        seen = sorted(self._measurements.copy(), key=lambda measurement: measurement.snr_db)
+        typical, mode = seen[len(seen) // 2], self._recent[-1][0].header.shape.mode
+        return Link(
+            *basics,
+            mode=mode.name,
+            carried=typical.carries(mode),
+            first_burst_seconds=(self._first or 0) / SAMPLE_RATE,
+            snr_db=typical.snr_db,
+            clock_ppm=median(measurement.clock_ppm for measurement in seen),
+            clipped=median(measurement.clipped for measurement in seen),
+            echo_seconds=median(measurement.echo_seconds for measurement in seen),
+            fastest_mode=typical.fastest_mode.name if typical.fastest_mode else None,
+            _typical=typical,
+        )

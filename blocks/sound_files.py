@@ -1,0 +1,116 @@
+"""Sound files."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from streamcodec.errors import InputError, StreamcodecError
+from streamcodec.modem.waveform import SAMPLE_RATE
+from streamcodec.settings import SettingError, setting
+from streamcodec.streams import Signal
+
+from .files import Reader, Writer
+
+_MOST_WAV_SAMPLES = 2**31 - 100  # a WAV file states its size in 32 bits
+
+
+@dataclass(frozen=True)
+class Played:
+    seconds: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s of sound"
+
+
+class SoundFileSource(Reader):
+    """Sound from a WAV, FLAC or other file that libsndfile reads. A pipe takes WAV."""
+
+    all_channels: bool = setting(False, about="give (samples, channels), not just the first")
+
+    def process(self) -> Iterator[Signal]:
+        import soundfile
+
+        try:
+            # libsndfile gets a descriptor of its own, as it closes one that it cannot read.
+            sound = soundfile.SoundFile(os.dup(self._file.fileno()))
+        except soundfile.LibsndfileError as error:
+            raise InputError(
+                f"{self.path} is not a sound file that we can read: {error.error_string} "
+                "Convert it first, as in: ffmpeg -i IN out.wav"
+            ) from None
+        with sound:
+            try:
+                while len(values := sound.read(2**15, "float32", always_2d=True)):
+                    chosen = values if self.all_channels else values[:, 0]
+                    yield Signal(values=chosen, sample_rate=sound.samplerate)
+            except soundfile.LibsndfileError as error:
+                logging.getLogger("streamcodec").warning(
+                    "%s is damaged or cut short: %s", self.path, error.error_string
+                )
+
+
+class SoundFileSink(Writer):
+    """Write sound with 16 bits a sample: FLAC if the name ends in .flac, and otherwise WAV."""
+
+    def __post_init__(self) -> None:
+        if self.path.suffix.lower() in (".mp3", ".ogg", ".opus", ".m4a", ".aac"):
+            raise SettingError(
+                "lossy formats would damage the signal: use .wav or .flac", ("path",)
+            )
+
+    def __enter__(self) -> Self:
+        self._sound: Any = None
+        self._seconds = 0.0
+        super().__enter__()
+        # The header is completed last, which a pipe does not allow.
+        self._spool = None if self._output.can_skip else tempfile.TemporaryFile()
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        for opened in self._sound, self._spool:
+            if opened is not None:
+                opened.close()
+        super().__exit__(*failure)
+
+    def process(self, signal: Signal) -> None:
+        import soundfile
+
+        if self._sound is None:
+            self._sound = soundfile.SoundFile(
+                (self._spool or self._output.file).fileno(),
+                "w",
+                round(signal.sample_rate or SAMPLE_RATE),
+                1 if signal.values.ndim == 1 else signal.values.shape[1],
+                "PCM_16",
+                format="FLAC" if self.path.suffix.lower() == ".flac" else "WAV",
+                closefd=False,
+            )
+        sound = self._sound
+        if (
+            sound.format == "WAV"
+            and (sound.frames + len(signal)) * sound.channels > _MOST_WAV_SAMPLES
+        ):
+            raise InputError("a WAV file holds at most 4 GiB: use .flac")
+        try:
+            sound.write(signal.values.clip(-1, 1))
+        except (soundfile.LibsndfileError, AssertionError) as error:
+            raise StreamcodecError(f"{self.path}: cannot write; is the disk full?") from error
+        self._seconds += len(signal) / sound.samplerate
+
+    def flush(self) -> None:
+        if self._sound is None:
+            self.process(Signal(values=np.zeros(0, np.float32)))
+        self._sound.close()
+        if self._spool:
+            self._spool.seek(0)
+            while data := self._spool.read(2**20):
+                self._output.write(data)
+        self._output.commit()
+
+    def result(self) -> Played:
+        return Played(self._seconds)

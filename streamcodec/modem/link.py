@@ -1,0 +1,85 @@
+"""What the bursts say about the link, and which mode it would carry."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Doubles
+from ..pictures import picture
+from ..theory import from_db, to_db
+from .modes import Mode, modes
+from .receiver import Burst
+from .smoothing import running_mean
+from .waveform import SAMPLE_RATE, Waveform
+
+_MARGIN_DB = 0.3
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One burst's view of the link."""
+
+    waveform: Waveform
+    gain: Doubles  # |H|² for each carrier
+    noise: Doubles
+    echo_seconds: float
+    echoes: Doubles
+    clock_ppm: float
+    clipped: float
+
+    @classmethod
+    def of(cls, burst: Burst) -> "Measurement":
+        equalised, waveform = burst.equalised, burst.header.shape.mode.waveform
+        channel = equalised.channel
+        noise = channel.noise * channel.upsets.mean()
+        figures = (
+            channel.echo_seconds,
+            channel.echoes,
+            1e6 * equalised.clock_offset,
+            equalised.clipped,
+        )
+        return cls(waveform, abs(channel.response) ** 2, noise, *figures)
+
+    @cached_property
+    def snr_db(self) -> float:
+        """As the modes' names count it: over all 24 kHz. Stray echoes count as noise."""
+        band_share = (self.waveform.high_hz - self.waveform.low_hz) / (SAMPLE_RATE / 2)
+        return to_db(self.gain.mean() / np.median(self.noise) * band_share + 1e-10)
+
+    def _stray_echoes(self, waveform: Waveform) -> float:
+        """The share of the power that would spill over this waveform's prefix."""
+        delays = np.arange(len(self.echoes)) * self.waveform.size / len(self.gain)
+        spilt = 2 * (delays + waveform.lead - waveform.prefix) / waveform.size
+        return float(self.echoes @ spilt.clip(0, 1))
+
+    def carries(self, mode: Mode) -> bool:
+        own, other = self.waveform, mode.waveform
+        if other.high_hz > 3 * own.high_hz:
+            return False
+        stray = max(0, self._stray_echoes(other) - self._stray_echoes(own))
+        snr = self.gain / (self.noise + stray * self.gain.mean())
+        # Take the link to go on as the measured band ends. A wider band spreads the power.
+        edge = len(snr) // 50
+        there = np.interp(other.hertz, own.hertz, snr, snr[:edge].mean(), snr[-edge:].mean())
+        there *= min(1, (own.high_hz - own.low_hz) / (other.high_hz - other.low_hz))
+        needed = np.log1p(mode.longest_burst.code.design_snr * from_db(_MARGIN_DB))
+        return bool(np.log1p(there).mean() >= needed)
+
+    @cached_property
+    def fastest_mode(self) -> Mode | None:
+        return max(filter(self.carries, modes().values()), key=lambda m: m.bit_rate, default=None)
+
+    def draw(self, path: Path) -> None:
+        kilohertz, reach = self.waveform.hertz / 1000, len(self.gain) // 200
+        curves = {"response, dB": self.gain / self.gain.mean(), "SNR, dB": self.gain / self.noise}
+        with picture(path, 2, size=(7, 5), sharex=True) as panels:
+            for axes, (label, ratio) in zip(panels, curves.items(), strict=True):
+                each, mean = (10 * np.log10(r + 1e-12) for r in (ratio, running_mean(ratio, reach)))
+                axes.plot(kilohertz, each, color="0.8", linewidth=0.5, label="each carrier")
+                axes.plot(kilohertz, mean, label="smoothed")
+                axes.set(ylabel=label, ylim=(mean.min() - 15, mean.max() + 10))
+            panels[0].set_title(f"SNR {self.snr_db:.1f} dB, echoes for {self.echo_seconds:.3f} s")
+            panels[1].set_xlabel("kHz")
+            panels[1].legend(loc="lower left")
