@@ -24,11 +24,12 @@ def faults(name, mode):
         return [heard(sound, run, 10, dropout=0.05, gap=gap) for run, gap in gaps]
 
     plain, default, repaired = send(short, name), send(long, name), send(long, name, repair=30)
+    cost = 1 - len(send(long, name, repair=0)) / len(default)
     whole = heard(repaired, 1, 10)
     boundary = int((mode.longest_burst.seconds - 0.2) * 48_000)
     return (
         count(long, dropouts(default)),
-        f"{1 - len(send(long, name, repair=0)) / len(default):.0%} of {len(default) / 48_000:.0f} s",
+        f"{cost:.0%} of {len(default) / 48_000:.0f} s",
         count(long, [np.delete(whole, slice(at, at + 48_000)) for at in (12_000, boundary)]),
         count(short, dropouts(send(short, name, repair=100))),
         count(short, [heard(plain, run, 3, ppm=ppm) for run, ppm in ((3, 300), (4, -300))]),

@@ -168,11 +168,11 @@ def _block_errors(path: Path, runs: dict[str, list[_Outcomes]]) -> None:
             rates = np.array([_frames_lost(outer, run) for run in runs[decoder]]) / frames
             total = theory.total_rate(OPERATING_POINT.inner_rate, share)
             label = f"{decoder}, δ = {share}, R = {total:.2f}"
-            (line,) = axes.plot(capacities[rates > 0], rates[rates > 0], "o-", label=label)
-            limit = proportion_interval(0, frames)[1]
-            axes.plot(
-                capacities[rates == 0][:1], [limit] * (0 in rates), "v", color=line.get_color()
-            )
+            shown = np.where(rates > 0, rates, proportion_interval(0, frames)[1])
+            last = int((rates > 0).sum()) + 1
+            (line,) = axes.plot(capacities[:last], shown[:last], label=label)
+            axes.plot(capacities[rates > 0], rates[rates > 0], "o", color=line.get_color())
+            axes.plot(capacities[rates == 0][:1], shown[rates == 0][:1], "v", color="k")
         axes.plot([], [], "kv", label="no errors: upper limit")
         _snr_axis(axes, f"2.7  After Reed-Solomon, {frames} frames", "block error rate")
         axes.figure.legend(loc="outside right center")

@@ -55,7 +55,7 @@ class AudioPath:
     def __post_init__(self) -> None:
         self._waiting = np.zeros(0)
         self._ringing = np.zeros(len(self.response) - 1)
-        self._history = np.zeros(2 * REACH)
+        self._history = np.zeros(4 * REACH)
         self._read = self._made = 0
 
     def feed(self, sound: Floats) -> Iterator[Floats]:
@@ -78,7 +78,7 @@ class AudioPath:
 
     def _resample(self, chunk: Doubles) -> Doubles:
         known, ratio = np.concatenate([self._history, chunk]), 1 + self.ppm * 1e-6
-        first, self._history = self._read - 2 * REACH, known[-2 * REACH :]
+        first, self._history = self._read - 4 * REACH, known[-4 * REACH :]
         self._read += _CHUNK
         numbers = np.arange(self._made, int((self._read - REACH - 1) * ratio))
         self._made += len(numbers)

@@ -16,7 +16,7 @@ _MOST_DEGREE = 12
 def _peak(scores: Doubles, grid: Doubles) -> float:
     """Where the scores are highest, between the grid's points."""
     best = int(np.clip(scores.argmax(), 1, len(grid) - 2))
-    left, top, right = scores[best - 1 : best + 2]
+    left, top, right = scores[best - 1 : best + 2].tolist()
     shift = np.clip((right - left) / (2 * (2 * top - left - right) + 1e-300), -1, 1)
     return float(grid[best] + shift * (grid[1] - grid[0]))
 

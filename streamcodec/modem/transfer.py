@@ -24,6 +24,7 @@ GAP_SECONDS = 0.06  # between bursts, so that a short dropout cannot reach two
 # The transfer's id, the file's length, a full group's data and repair frames, the frame's index.
 FRAME_HEADER = struct.Struct("<IQHHI")
 _GROUP_BURSTS = 64
+_LEAST_FRAME_BYTES = 1500  # shorter codes need more than the mode's SNR
 _DEFAULT_REPAIR_PERCENT = 5
 _DEFAULT_REPAIR_FROM_SECONDS = 25
 
@@ -93,7 +94,9 @@ class Plan:
             data = -(-bursts // -(-bursts // _GROUP_BURSTS))
             return cls(shape, length, data, math.ceil(data * repair / 100))
 
-        return min((planned(burst_shape(mode, size)) for size in sizes), key=lambda p: p.seconds)
+        shapes = (burst_shape(mode, size) for size in sizes)
+        sturdy = [shape for shape in shapes if shape.code.payload_bytes >= _LEAST_FRAME_BYTES]
+        return min(map(planned, sturdy or [mode.longest_burst]), key=lambda plan: plan.seconds)
 
     def transfer(self, digest: bytes = b"") -> Transfer:
         data, repair = (self.shape.frames * n for n in (self.data_bursts, self.repair_bursts))
