@@ -12,6 +12,8 @@ NAMES = [
     "thesis",
     "modem",
     "modem_faults",
+    "sweeps",
+    "error_floor",
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

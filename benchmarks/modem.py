@@ -69,7 +69,7 @@ def _prepared(peer, setting):
 def peer_goodput(peer, settings, mode):
     for setting in settings:
         sound, listen = _prepared(peer, setting)
-        if all(listen(channel.apply(sound, **conditions(mode, run))) == DATA for run in (0, 1)):
+        if all(DATA in listen(channel.apply(sound, **conditions(mode, run))) for run in (0, 1)):
             return 8 * len(DATA) / (channel.active(sound).sum() / 48_000)
     return "none"
 

@@ -1,17 +1,16 @@
 """The simulated way from one sound card to another."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from streamcodec.errors import InputError
 from streamcodec.modem.waveform import SAMPLE_RATE
+from streamcodec.seeded import Seeded
 from streamcodec.settings import SettingError, setting
 from streamcodec.streams import Signal
-
-from .seeded import Seeded
 
 Seconds = Annotated[float, Field(ge=0, le=10**6)]
 
@@ -34,6 +33,8 @@ class AudioChannel(Seeded):
         (), about="[start, length] pairs in seconds", max_length=1000
     )
     dropout_kind: Literal["zero", "cut", "insert"] = setting("zero", about="what a dropout does")
+
+    seeded_by_frame: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if self.band and self.band[0] >= self.band[1]:

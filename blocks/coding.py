@@ -51,6 +51,7 @@ class SoftDecoder(Block):
         codec, truth = codec_for(samples.code), None if sent is None else sent.values
         decoder = codec.decoder(self.decoder, self.stop_early, self.threshold, truth)
         recorder = Recorder(len(samples), codec.dictionary.power, truth) if self.trace else None
+        samples = samples.equalised()
         variance = samples.noise_variance if self.use_variance else None
         symbols, certainty = codec.decide(samples.values, variance, decoder, recorder)
         return Symbols(

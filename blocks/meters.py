@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from streamcodec.runtime.items import Frames
 from streamcodec.sparc.trace import TRACE_STEPS
 from streamcodec.streams import Payloads, Symbols
 from streamcodec.tally import Tally, bit_errors, describe_rate
-from streamcodec.theory.intervals import bursty_interval
 
 
 @dataclass(frozen=True)
@@ -39,38 +38,69 @@ class ErrorRates:
         )
 
 
-class BerSink(Block):
+class Meter(Block):
+    """Compares what was received with the reference, frame by frame."""
+
+    # A sweep puts a list here, to get each batch's frame numbers and counts.
+    log: ClassVar[list[tuple[Ints, dict[str, Any]]] | None] = None
+
+    def __enter__(self) -> Self:
+        self.tally = Tally()
+        return self
+
+    def unmatched(self, port: str, frames: Frames) -> None:
+        if port == "reference":
+            self._lose(frames)
+        else:
+            super().unmatched(port, frames)
+
+    def _lose(self, sent: Frames) -> None:
+        raise NotImplementedError
+
+    def _add(self, sent: Frames, **each_frame: Any) -> None:
+        each_frame["frames"] = 1
+        sums = {
+            name: int(count.sum()) if np.ndim(count) else count * len(sent)
+            for name, count in each_frame.items()
+        }
+        self.tally += Tally(**sums)
+        if self.log is not None:
+            self.log.append((sent.numbers, each_frame))
+
+    def _figures(self, record: type) -> dict[str, Any]:
+        tally = self.tally
+        return {
+            name: getattr(tally, name) for name in record.__annotations__ if hasattr(tally, name)
+        }
+
+
+class BerSink(Meter):
     """Compare payloads with those sent, and report error rates with 95% intervals, and speed.
 
     A frame is lost if its CRC fails or any bit is wrong. One that never arrives loses every bit.
     """
 
     def __enter__(self) -> Self:
-        self.tally = Tally()
         self._began = self._latest = time.perf_counter()
         self._first: tuple[float, int] | None = None
-        return self
+        return super().__enter__()
 
     def process(self, received: Payloads, reference: Payloads) -> None:
         if received.values.shape != reference.values.shape:
             raise InputError("the received and the reference payloads differ in size")
         self._count(reference, bit_errors(received.values, reference.values), received.ok)
 
-    def unmatched(self, port: str, frames: Frames) -> None:
-        if port == "reference":
-            errors = np.full(len(frames), 8 * frames.values.shape[1])
-            self._count(frames, errors, np.zeros(len(frames), bool))
-        else:
-            super().unmatched(port, frames)
+    def _lose(self, sent: Frames) -> None:
+        self._count(sent, np.full(len(sent), 8 * sent.values.shape[1]), np.zeros(len(sent), bool))
 
     def _count(self, sent: Frames, errors: Ints, ok: Bools) -> None:
-        self.tally += Tally(
-            frames=len(sent),
-            frame_errors=int((~ok | (errors > 0)).sum()),
-            undetected_errors=int((ok & (errors > 0)).sum()),
-            bits=8 * sent.values.size,
-            bit_errors=int(errors.sum()),
-            bit_error_squares=int(errors @ errors),
+        self._add(
+            sent,
+            frame_errors=~ok | (errors > 0),
+            undetected_errors=ok & (errors > 0),
+            bits=8 * sent.values.shape[1],
+            bit_errors=errors,
+            bit_error_squares=errors**2,
         )
         self._latest = time.perf_counter()
         self._first = self._first or (self._latest, self.tally.bits)
@@ -83,13 +113,10 @@ class BerSink(Block):
         return (self.tally.bits - before) / (self._latest - since or 1) / 1e6
 
     def result(self) -> ErrorRates:
-        tally, seconds = self.tally, self._latest - self._began
-        figures = {
-            name: getattr(tally, name)
-            for name in ErrorRates.__annotations__
-            if hasattr(tally, name)
-        }
-        return ErrorRates(**figures, seconds=seconds, mbit_per_second=self._speed())
+        seconds = self._latest - self._began
+        return ErrorRates(
+            **self._figures(ErrorRates), seconds=seconds, mbit_per_second=self._speed()
+        )
 
 
 @dataclass(frozen=True)
@@ -106,30 +133,26 @@ class SectionErrors:
         return f"{self.section_errors} of {self.sections} sections wrong: {rate}"
 
 
-class SectionSink(Block):
+class SectionSink(Meter):
     """Compare section symbols with those sent: the inner code's errors, before the outer code."""
-
-    def __enter__(self) -> Self:
-        self._sums = np.zeros(5, np.int64)
-        return self
 
     def process(self, received: Symbols, reference: Symbols) -> None:
         self._count(reference, (received.values != reference.values).sum(axis=1))
 
-    def unmatched(self, port: str, frames: Frames) -> None:
-        if port == "reference":
-            self._count(frames, np.full(len(frames), frames.values.shape[1]))
-        else:
-            super().unmatched(port, frames)
+    def _lose(self, sent: Frames) -> None:
+        self._count(sent, np.full(len(sent), sent.values.shape[1]))
 
     def _count(self, sent: Frames, errors: Ints) -> None:
-        sums = len(sent), (errors > 0).sum(), sent.values.size, errors.sum(), errors @ errors
-        self._sums = self._sums + np.array(sums)
+        self._add(
+            sent,
+            frame_errors=errors > 0,
+            sections=sent.values.shape[1],
+            section_errors=errors,
+            section_error_squares=errors**2,
+        )
 
     def result(self) -> SectionErrors:
-        frames, damaged, sections, errors, squares = self._sums.tolist()
-        interval = bursty_interval(errors, squares, sections, frames)
-        return SectionErrors(frames, damaged, sections, errors, errors / max(1, sections), interval)
+        return SectionErrors(**self._figures(SectionErrors))
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,9 @@ from streamcodec.code import Code
 from streamcodec.kernels.noise import fill_random
 from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
 from streamcodec.runtime import Block
+from streamcodec.seeded import Seeded
 from streamcodec.settings import setting
 from streamcodec.streams import Payloads, Signal, Symbols
-
-from .seeded import Seeded
 
 
 def _spans(first: int, count: int | None, size: int) -> Iterator[tuple[int, int]]:

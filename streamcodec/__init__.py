@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .codec import Codec
     from .errors import DataLostError, InputError, StreamcodecError
     from .runtime import Block, Chain, Flowgraph, LiveSource, load_flowgraph
+    from .seeded import Seeded
     from .settings import setting
     from .streams import Payloads, Samples, Signal, Symbols
 
@@ -22,6 +23,7 @@ __all__ = [
     "LiveSource",
     "Payloads",
     "Samples",
+    "Seeded",
     "Signal",
     "StreamcodecError",
     "Symbols",
@@ -33,7 +35,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Importing on first use keeps numba out of `streamcodec --help`.
     if name in __all__:
-        for module in "errors", "settings", "code", "runtime", "streams", "codec":
+        for module in "errors", "settings", "code", "runtime", "streams", "seeded", "codec":
             if found := getattr(import_module(f".{module}", __name__), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,6 @@
 """What flows between blocks. Each item is a batch, with its side information as fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,16 @@ class Samples(Frames):
     code: Code
     values: Floats  # (frames, frame_samples)
     noise_variance: float | Floats | None = None  # for all, for each sample, or unknown
+    gain: Floats | None = None  # a fading channel's, where the receiver knows it
+
+    def equalised(self) -> "Samples":
+        """With any known gain divided out."""
+        if self.gain is None:
+            return self
+        gain, known = np.maximum(self.gain, 1e-9), self.noise_variance
+        variance = None if known is None else known / gain**2
+        values = np.divide(self.values, gain, dtype=np.float32)
+        return replace(self, values=values, noise_variance=variance, gain=None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,9 +19,9 @@ def bit_errors(received: Bytes, sent: Bytes) -> Ints:
 
 
 def describe_rate(rate: float, interval: tuple[float, float]) -> str:
-    return (
-        f"{rate:.2e} [{interval[0]:.1e}, {interval[1]:.1e}]" if rate else f"0 (< {interval[1]:.1e})"
-    )
+    low, high = interval
+    text = f"{rate:.2e} [{low:.1e}, {high:.1e}]" if rate else f"0 (< {high:.1e})"
+    return text.replace("e-0", "e-").replace("e+00", "")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,9 @@ class Tally:
     bits: int = 0
     bit_errors: int = 0
     bit_error_squares: int = 0  # summed over frames, for the interval
+    sections: int = 0
+    section_errors: int = 0
+    section_error_squares: int = 0
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(getattr(self, name) + count for name, count in vars(other).items()))
@@ -53,3 +56,21 @@ class Tally:
     @property
     def bit_error_interval(self) -> tuple[float, float]:
         return bursty_interval(self.bit_errors, self.bit_error_squares, self.bits, self.frames)
+
+    @property
+    def section_error_rate(self) -> float:
+        return self.section_errors / max(1, self.sections)
+
+    @property
+    def section_error_interval(self) -> tuple[float, float]:
+        return bursty_interval(
+            self.section_errors, self.section_error_squares, self.sections, self.frames
+        )
+
+    @property
+    def possible(self) -> bool:
+        return (
+            self.undetected_errors <= self.frame_errors <= self.frames > 0
+            and self.bit_errors <= self.bits
+            and self.section_errors <= self.sections
+        )

@@ -6,7 +6,7 @@ import pytest
 from helpers import SMALL, batches
 from scipy import stats
 
-from streamcodec import Block, Codec, Flowgraph, Samples, Signal, blocks
+from streamcodec import Block, Code, Codec, Flowgraph, Samples, Signal, blocks
 from streamcodec.modem.modes import burst_shape, find_mode
 from streamcodec.profiles import resolve
 from streamcodec.runtime.registry import installed_blocks
@@ -29,6 +29,14 @@ CONTRACTS = [
     (blocks.Demodulator(), SOUND),
     (blocks.Modulator(mode="wire-20"), BURSTS),
     (blocks.SoundFileSink(path="out.wav"), SOUND),
+    (blocks.BurstErasures(share=0.1, length=9), SAMPLES),
+    (blocks.Clipper(level=1), SIGNAL),
+    (blocks.ImpulsiveNoise(probability=0.1), SAMPLES),
+    (blocks.PamDemodulator(), SAMPLES),
+    (blocks.PamModulator(bits=3), PAYLOADS),
+    (blocks.Quantiser(bits=3), SAMPLES),
+    (blocks.RayleighFading(block=7), SAMPLES),
+    (blocks.SymbolErrors(probability=0.1), SYMBOLS),
     (blocks.Framer(profile=SMALL), SIGNAL),
     (blocks.Gain(factor=2), SAMPLES),
     (blocks.Head(count=5), SYMBOLS),
@@ -77,7 +85,8 @@ def test_the_contract_catches_a_block_that_depends_on_batches():
 
 def silence(frames, samples):
     values = np.zeros((frames, samples), np.float32)
-    return Samples(code=SMALL, numbers=np.arange(frames), values=values, noise_variance=0.0)
+    code = Code(sections=samples // 16 + 4, samples=samples, snr=1)
+    return Samples(code=code, numbers=np.arange(frames), values=values, noise_variance=0.0)
 
 
 def test_noise_is_white_and_gaussian_into_the_tails():

@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from ..errors import InputError, StreamcodecError, describe_os_error
-from . import figures, listing, loopback, run, sound, transcode
+from . import ber, figures, listing, loopback, run, sound, transcode
 
 app = typer.Typer(
     help="A streaming codec built on sparse superposition codes.",
@@ -25,6 +25,8 @@ for _command in (
     sound.send,
     sound.receive,
     loopback.loopback,
+    ber.ber,
+    ber.plot,
     figures.figures,
     listing.profiles,
     listing.modes,

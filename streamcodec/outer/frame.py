@@ -15,7 +15,7 @@ from .shape import CRC_BYTES, OuterShape
 _ERASURE_TRIALS = 12
 
 
-def _regroup(source: Bytes | Words, source_bits: int, count: int, bits: int) -> Words:
+def regroup(source: Bytes | Words, source_bits: int, count: int, bits: int) -> Words:
     target = np.empty((len(source), count), np.uint16)
     regroup_rows(np.ascontiguousarray(source, np.uint16), source_bits, target, bits)
     return target
@@ -40,9 +40,9 @@ class OuterCode:
         scrambled = whole_number_rows(payloads, "payloads", np.uint8, 255, shape.payload_bytes)
         scrambled = scrambled ^ self._scrambler
         checked = np.hstack([scrambled, self._crcs(scrambled)])
-        data = _regroup(checked, 8, shape.data_sections, shape.section_bits)
+        data = regroup(checked, 8, shape.data_sections, shape.section_bits)
         parity = self.reed_solomon.encode(data)[:, shape.data_sections :]
-        first = _regroup(parity, shape.field_bits, shape.parity_sections, shape.section_bits)
+        first = regroup(parity, shape.field_bits, shape.parity_sections, shape.section_bits)
         return np.hstack([first, data])
 
     def decode(self, symbols: ArrayLike, certainty: ArrayLike | None = None) -> tuple[Bytes, Bools]:
@@ -56,7 +56,7 @@ class OuterCode:
         given = whole_number_rows(symbols, "symbols", np.uint16, most, shape.sections)
         first, data = np.hsplit(given, [shape.parity_sections])
         words = np.hstack(
-            [data, _regroup(first, shape.section_bits, shape.parity, shape.field_bits)]
+            [data, regroup(first, shape.section_bits, shape.parity, shape.field_bits)]
         )
         payloads, ok = self._unpack(self.reed_solomon.correct(words)[0])
         if not ok.all():
@@ -89,7 +89,7 @@ class OuterCode:
 
     def _unpack(self, words: Words) -> tuple[Bytes, Bools]:
         size = self.shape.payload_bytes
-        checked = _regroup(words, self.shape.section_bits, size + CRC_BYTES, 8).astype(np.uint8)
+        checked = regroup(words, self.shape.section_bits, size + CRC_BYTES, 8).astype(np.uint8)
         scrambled, crcs = np.hsplit(checked, [size])
         return scrambled ^ self._scrambler, (self._crcs(scrambled) == crcs).all(axis=1)
 

@@ -24,6 +24,9 @@ class Place:
     ordinal: int  # among the graph's blocks of its type, so that twins draw different noise
     stopping: threading.Event  # set when the graph is told to stop; wait on it, never sleep
 
+    def __deepcopy__(self, _: Any) -> "Place":
+        return Place(self.name, self.ordinal, threading.Event())
+
 
 class Block(metaclass=Checked):
     """One step of a flowgraph. Its fields are its settings.

@@ -33,6 +33,10 @@ class FlowgraphFile:
         self._source = (PythonFlowgraph if path.suffix.lower() == ".py" else YamlFlowgraph)(path)
         self.defaults = self._source.defaults
 
+    def own_files(self) -> list[Path]:
+        """This file, and the Python files beside it that it has brought in."""
+        return [self.path, *self._source.imported]
+
     def build(self, params: Mapping[str, Any]) -> Flowgraph:
         for name in params:
             if name not in self.defaults:

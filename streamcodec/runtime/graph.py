@@ -18,7 +18,7 @@ class Flowgraph:
     def __init__(self, *chains: Block) -> None:
         if not chains or not all(isinstance(chain, Block) for chain in chains):
             raise InputError("a flowgraph is made of chains of blocks, as in source >> sink")
-        self.wiring = Wiring(chains)
+        self.chains, self.wiring = chains, Wiring(chains)
 
     def run(
         self, threads: int | None = None, progress: Callable[[Results], None] | None = None

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import threading
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from typing import Any
 from ..errors import InputError
 from .block import Block
 from .graph import Flowgraph
+
+_IMPORTING = threading.RLock()
 
 
 @contextmanager
@@ -28,16 +31,33 @@ def _blamed_on(path: Path) -> Iterator[None]:
         raise InputError(f"{path}{''.join(lines[-1:])}: {kind}{error}") from error
 
 
-def import_file(path: Path) -> ModuleType:
-    """Run a user's Python file as a module. Like a script, it can import its neighbours."""
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)
+def import_file(path: Path) -> tuple[ModuleType, list[Path]]:
+    """Run a user's Python file as a module. Like a script, it can import its neighbours.
+
+    Also returns the neighbours that it used.
+    """
+    folder = path.resolve().parent
     module = ModuleType(f"streamcodec_file_{path.stem}")
     module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    with _blamed_on(path):
-        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
-    return module
+    source = path.read_bytes()
+    with _IMPORTING, _blamed_on(path):
+        before = set(sys.modules)
+        sys.modules[module.__name__] = module
+        sys.path.append(str(folder))
+        try:
+            exec(compile(source, str(path), "exec"), vars(module))
+        finally:
+            sys.path.pop(len(sys.path) - 1 - sys.path[::-1].index(str(folder)))
+        new = sorted(set(sys.modules) - before)
+        used = [
+            name
+            for name in new
+            if getattr(sys.modules[name], "__file__", "") == str(folder / f"{name}.py")
+        ]
+        # Forgotten, so that another folder's file of the same name is not mistaken for one.
+        for name in used:
+            del sys.modules[name]
+    return module, [folder / f"{name}.py" for name in used]
 
 
 class PythonFlowgraph:
@@ -45,7 +65,8 @@ class PythonFlowgraph:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        found = getattr(import_file(path), "flowgraph", None)
+        module, self.imported = import_file(path)
+        found = getattr(module, "flowgraph", None)
         if found is None:
             raise InputError(
                 f"{path}: define `flowgraph`: a Flowgraph, or a function that makes one"

@@ -37,6 +37,10 @@ class BlockError(StreamcodecError):
         super().__init__(f"block '{block}': {cause}")
         self.reason, self.__cause__ = cause, error
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It leaves a cluster's worker as a plain error, since its cause may not pickle."""
+        return StreamcodecError, self.args, {"exit_status": self.exit_status}
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C or SIGTERM stopped a graph. Its files are flushed."""

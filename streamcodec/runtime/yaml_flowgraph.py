@@ -10,14 +10,15 @@ from typing import Any
 from ..errors import InputError, unknown
 from .block import Block, Chain, Inlet, links_of
 from .graph import Flowgraph
-from .registry import installed_blocks
+from .python_flowgraph import import_file
+from .registry import blocks_among, installed_blocks
 from .wiring import WiringError
 from .yaml_document import read_document
 
 MOST_BLOCKS = 256
 MOST_TEXT = 4096
 
-_SECTIONS: dict[str, type] = {"params": dict, "blocks": dict, "connect": list}
+_SECTIONS: dict[str, type] = {"imports": list, "params": dict, "blocks": dict, "connect": list}
 
 
 class YamlFlowgraph:
@@ -36,6 +37,19 @@ class YamlFlowgraph:
         if len(self._sections["blocks"]) > MOST_BLOCKS:
             raise document.error(f"at most {MOST_BLOCKS} blocks", self._keys["blocks"])
         self.defaults: dict[str, Any] = self._sections["params"]
+        self._types = dict(installed_blocks())
+        self.imported: list[Path] = []
+        for index, name in enumerate(self._sections["imports"]):
+            with document.at(self._keys["imports"], index):
+                self._import(path.parent, str(name))
+
+    def _import(self, folder: Path, name: str) -> None:
+        file = folder / name
+        if file.name != name or file.suffix != ".py" or not file.is_file():
+            raise InputError(f"'{name}' should be a .py file in the same folder as this one")
+        module, neighbours = import_file(file)
+        self._types |= blocks_among(vars(module).values())
+        self.imported += [file, *neighbours]
 
     def build(self, params: Mapping[str, Any]) -> Flowgraph:
         values = self.defaults | dict(params)
@@ -69,12 +83,12 @@ class YamlFlowgraph:
             raise unknown("section", key, _SECTIONS)
         if self._keys.setdefault(name, key) != key:
             raise InputError(f"the section `{name}:` is given twice")
-        if name == "connect" and isinstance(content, str):
+        if _SECTIONS[name] is list and isinstance(content, str):
             content = [content]
         if content is not None:
             if not isinstance(content, _SECTIONS[name]):
-                form = "lines like `- a >> b`" if name == "connect" else "lines like `name: value`"
-                raise InputError(f"`{key}:` takes {form}")
+                forms = {"connect": "- a >> b", "imports": "- my_blocks.py"}
+                raise InputError(f"`{key}:` takes lines like `{forms.get(name, 'name: value')}`")
             self._sections[name] = content
 
     def _block(self, name: str, entry: Any, values: Mapping[str, Any]) -> Block:
@@ -93,8 +107,8 @@ class YamlFlowgraph:
                 filled[key] = value if given_whole else _substitute(value, values)
         with self._document.at(*location, keys[0]):
             kind = str(filled.pop(keys[0]))
-            if not (block_type := installed_blocks().get(kind.lower())):
-                raise unknown("block type", kind, installed_blocks())
+            if not (block_type := self._types.get(kind.lower())):
+                raise unknown("block type", kind, self._types)
         try:
             return block_type(**filled | {"name": name})
         except InputError as error:

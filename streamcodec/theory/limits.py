@@ -1,6 +1,7 @@
 """The Gaussian channel's capacity, and the ways to state how noisy it is."""
 
 import math
+from functools import cache
 from statistics import NormalDist
 
 
@@ -60,3 +61,30 @@ def finite_length_error_rate(snr: float, samples: int, rate: float) -> float:
 def total_rate(inner_rate: float, outer_share: float) -> float:
     """(1 − δ) R: what is left when the outer code takes the share δ of the sections."""
     return (1 - outer_share) * inner_rate
+
+
+def pam_bit_error_rate(ebn0_db: float, bits: int) -> float:
+    """Exactly, for uncoded Gray-labelled PAM with `bits` a sample.
+
+    >>> round(pam_bit_error_rate(0, 1), 4)
+    0.0786
+    """
+    count = 2**bits
+    half_step = math.sqrt(3 * snr_from_ebn0(ebn0_db, bits) / (count**2 - 1))
+    tails = (math.erfc((2 * k + 1) * half_step / math.sqrt(2)) for k in range(count - 1))
+    wrong = math.fsum(f * tail for f, tail in zip(_bit_flips(count), tails, strict=True))
+    return float(wrong / (count * bits))
+
+
+@cache
+def _bit_flips(count: int) -> list[int]:
+    """At each boundary above a level: the bits that turn wrong, less those that turn right."""
+    gray = [level ^ level >> 1 for level in range(count)]
+    return [
+        sum(
+            (gray[sent] ^ gray[sent + k]).bit_count()
+            - (gray[sent] ^ gray[sent + k - 1]).bit_count()
+            for sent in range(count - k)
+        )
+        for k in range(1, count)
+    ]

@@ -1,0 +1,32 @@
+"""What converters and amplifiers do to a signal."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from streamcodec.runtime import Block
+from streamcodec.settings import setting
+
+from .flow import Waveform
+
+
+class Clipper(Block):
+    """Limit each sample's magnitude."""
+
+    level: float = setting(about="the limit; code samples have an RMS of 1", gt=0, le=1e30)
+
+    def process(self, signal: Waveform) -> Waveform:
+        return replace(signal, values=np.clip(signal.values, -self.level, self.level))
+
+
+class Quantiser(Block):
+    """Round each sample to one of 2**bits evenly spaced levels."""
+
+    bits: int = setting(about="the converter's resolution", ge=1, le=24)
+    full_scale: float = setting(4.0, about="the levels lie within ± this", ge=1e-9, le=1e9)
+
+    def process(self, signal: Waveform) -> Waveform:
+        half = 2 ** (self.bits - 1)
+        step = self.full_scale / half
+        values = (np.floor(signal.values / step).clip(-half, half - 1) + 0.5) * step
+        return replace(signal, values=values)

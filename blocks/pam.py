@@ -1,0 +1,52 @@
+"""Uncoded pulse-amplitude modulation, the usual yardstick."""
+
+import numpy as np
+
+from streamcodec.arrays import Floats
+from streamcodec.outer.frame import regroup
+from streamcodec.runtime import Block
+from streamcodec.settings import setting
+from streamcodec.streams import Payloads, Samples
+
+
+class Pam(Block):
+    bits: int = setting(1, about="a sample; 1 is BPSK", ge=1, le=8)
+
+    @property
+    def _levels(self) -> Floats:
+        """From the lowest up, with mean power 1."""
+        count = 2**self.bits
+        return np.asarray(np.arange(1 - count, count, 2) / np.sqrt((count**2 - 1) / 3), np.float32)
+
+    @property
+    def _gray(self) -> np.ndarray:
+        order = np.arange(2**self.bits, dtype=np.uint16)
+        return np.asarray(order ^ order >> 1)
+
+
+class PamModulator(Pam):
+    """Send the payload's bits as Gray-coded levels, with no code and no CRC."""
+
+    def process(self, payloads: Payloads) -> Samples:
+        labels = regroup(
+            payloads.values, 8, -(-8 * payloads.values.shape[1] // self.bits), self.bits
+        )
+        values = self._levels[self._gray.argsort()][labels]
+        return Samples(
+            code=payloads.code, numbers=payloads.numbers, values=values, noise_variance=0.0
+        )
+
+
+class PamDemodulator(Pam):
+    """Take each sample's nearest level. With no CRC, every error counts as undetected."""
+
+    def process(self, samples: Samples) -> Payloads:
+        levels, values = self._levels, np.nan_to_num(samples.equalised().values)
+        nearest = np.rint(
+            (values.clip(levels[0], levels[-1]) - levels[0]) / (levels[1] - levels[0])
+        )
+        decided = regroup(self._gray[nearest.astype(int)], self.bits, samples.code.payload_bytes, 8)
+        ok = np.ones(len(samples), bool)
+        return Payloads(
+            code=samples.code, numbers=samples.numbers, values=decided.astype(np.uint8), ok=ok
+        )

@@ -1,0 +1,30 @@
+"""Running one frame of a sweep again, with the decoder's trace."""
+
+from typing import Any, Self
+
+from ..errors import InputError
+from ..runtime import Block, Flowgraph
+from ..streams import Symbols
+from .problem import Problem, blocks_of
+
+
+class _Steps(Block):
+    def __enter__(self) -> Self:
+        self.trace: Any = None
+        return self
+
+    def process(self, symbols: Symbols) -> None:
+        self.trace = None if symbols.trace is None else symbols.trace[0]
+
+
+def replay(problem: Problem, seed: int, frame: int) -> tuple[dict[str, Any], Any]:
+    """The sinks' results for that frame alone, and its trace if the graph has a soft decoder."""
+    graph, steps = problem.instance(seed, frame, 1), _Steps()
+    for block, name in graph.wiring.names.items():
+        if hasattr(block, "seed") and not getattr(block, "seeded_by_frame", False):
+            raise InputError(f"'{name}' does not draw by frame number, so a frame cannot run alone")
+    decoders = blocks_of(graph, "soft_decoder")[:1]
+    for decoder in decoders:
+        decoder.trace = True
+    results = Flowgraph(*graph.chains, *(decoder >> steps for decoder in decoders)).run()
+    return results, steps.trace if decoders else None

@@ -1,0 +1,261 @@
+import csv
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cluster import dask_cluster
+from helpers import SMALL, batches
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from streamcodec import Flowgraph, InputError, blocks, theory
+from streamcodec.cli.ber import parse_values
+from streamcodec.lab import Sweep, plot
+from streamcodec.lab.result_file import ResultFile
+from streamcodec.lab.rows import Row, totals, without_repeats
+from streamcodec.tally import Tally
+from streamcodec.testing import run_block
+from streamcodec.theory.intervals import bursty_interval, proportion_interval
+
+
+def measure(subject=SMALL, values=(3,), swept="gap_db", params=None, **rules):
+    with Sweep(**rules) as sweep:
+        return sweep.curve(subject, swept, values, params)
+
+
+def tally(*arguments, **rules):
+    return measure(*arguments, **rules)[0].total.tally
+
+
+def compared(middle, profile="block-1"):
+    source, ber = blocks.BitSource(profile=profile), blocks.BerSink()
+    return Flowgraph(source >> middle >> ber, source >> ber.reference)
+
+
+def within(interval, truth):
+    """The interval at half again its width, so that a fixed seed is no gamble."""
+    slack = (interval[1] - interval[0]) / 4
+    return interval[0] - slack <= truth <= interval[1] + slack
+
+
+@pytest.mark.parametrize(("bits", "ebn0"), [(1, 0), (1, 7), (2, 8), (3, 2)])
+def test_uncoded_pam_matches_its_closed_form(bits, ebn0):
+    counts = tally("pam", [ebn0], "ebn0_db", {"bits": bits}, max_errors=300)
+    assert within(counts.bit_error_interval, theory.pam_bit_error_rate(ebn0, bits))
+    assert theory.pam_bit_error_rate(ebn0, 1) == pytest.approx(
+        stats.norm.sf((2 * 10 ** (ebn0 / 10)) ** 0.5)
+    )
+
+
+def test_bpsk_in_rayleigh_fading_matches_its_closed_form():
+    link = blocks.RayleighFading() >> blocks.Awgn(snr=1)
+    counts = tally(
+        compared(blocks.PamModulator() >> link >> blocks.PamDemodulator()), [10], "ebn0_db"
+    )
+    assert within(counts.bit_error_interval, (1 - (10 / 11) ** 0.5) / 2)
+
+
+def test_reed_solomon_matches_the_binomial_tail():
+    code = {"sections": 255, "parity": 16, "rate": 1, "gap_db": 3}
+    graph = compared(
+        blocks.RsEncoder() >> blocks.SymbolErrors(probability=0.02) >> blocks.RsDecoder(), code
+    )
+    counts = tally(graph, [], max_errors=400)
+    assert within(counts.frame_error_interval, stats.binom.sf(8, 255, 0.02))
+    assert counts.undetected_errors == 0
+
+
+@pytest.mark.parametrize(("burst_chance", "bit_chance"), [(1, 0.002), (0.1, 0.2), (0.02, 0.3)])
+def test_intervals_cover_the_truth_about_95_times_in_100(burst_chance, bit_chance):
+    rng = np.random.default_rng(0)
+    errors = rng.binomial(1000, bit_chance, (2000, 500)) * (rng.random((2000, 500)) < burst_chance)
+    bits = np.array([bursty_interval(e.sum(), e @ e, 500_000, 500) for e in errors])
+    frames = np.array([proportion_interval(np.count_nonzero(e), 500) for e in errors])
+    lost = burst_chance * (1 - (1 - bit_chance) ** 1000)
+    for (low, high), truth in (bits.T, burst_chance * bit_chance), (frames.T, lost):
+        assert 0.93 <= np.mean((low <= truth) & (truth <= high)) <= 0.97
+
+
+def test_impairments_do_what_they_say():
+    samples = batches(frames=300)[2]
+    erased = run_block(blocks.BurstErasures(share=0.3, length=20), samples)
+    assert np.isinf(erased.noise_variance).mean() == pytest.approx(0.3, abs=0.02)
+    hit = run_block(blocks.ImpulsiveNoise(probability=0.01, power_db=20), samples)
+    assert np.mean((hit.values - samples.values) ** 2) == pytest.approx(1, rel=0.1)
+    samples = run_block(blocks.Awgn(snr=100), samples)
+    rounded = run_block(blocks.Quantiser(bits=8, full_scale=8), samples)
+    assert np.mean((rounded.values - samples.values) ** 2) == pytest.approx(
+        1 / 16**2 / 12, rel=0.02
+    )
+    assert abs(run_block(blocks.Clipper(level=1.5), samples).values).max() == 1.5
+    faded = run_block(blocks.Awgn(gap_db=9), run_block(blocks.RayleighFading(block=3), samples))
+    assert (faded.gain[:, 0] == faded.gain[:, 2]).all()
+    assert run_block(blocks.RsDecoder(), run_block(blocks.SoftDecoder(), faded)).ok.all()
+
+
+def test_a_point_stops_on_the_same_frame_with_any_workers():
+    one, four = (measure(max_errors=400, workers=count)[0] for count in (1, 4))
+    assert one.total.tally == four.total.tally != tally(max_errors=400, seed=1)
+    assert (one.stopped, one.total.tally.frame_errors) == ("errors", 400)
+    assert tally(max_frames=one.total.tally.frames - 1, max_errors=400).frame_errors == 399
+
+
+def test_the_other_stopping_rules():
+    assert [p.stopped for p in measure(values=[0, 9, 12], max_frames=200, min_fer=0.1)] == [
+        "errors",
+        "frames",
+    ]
+    assert measure(values=[9], max_seconds=0.05)[0].stopped == "time"
+
+
+def test_a_sweep_resumes_wherever_a_crash_cut_its_file():
+    expected = tally(max_errors=60)
+    for errors in 20, 40, 60:
+        assert tally(max_errors=errors, out="a.csv").frame_errors == errors
+    whole = Path("a.csv").read_bytes()
+    assert tally(max_errors=60, out="a.csv") == expected
+    assert Path("a.csv").read_bytes() == whole
+    for length in [*range(0, len(whole), 13), *range(len(whole) - 5, len(whole))]:
+        Path("b.csv").write_bytes(whole[:length])
+        assert tally(max_errors=60, out="b.csv") == expected
+        with open("b.csv") as file:
+            assert sum(int(row["frames"]) for row in csv.DictReader(file)) == expected.frames
+
+
+def test_files_merge_and_shared_frames_count_once():
+    tally(max_frames=30, out="a.csv")
+    tally(max_frames=70, out="a.csv")
+    longest, other = tally(max_frames=90, out="b.csv"), tally(max_frames=11, seed=5, out="b.csv")
+    Path("both.csv").write_text(Path("a.csv").read_text() + Path("b.csv").read_text())
+    assert [row.tally for row in totals(ResultFile(Path("both.csv")).rows)] == [longest + other]
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 9))))
+def test_no_frame_counts_twice(spans):
+    kept = without_repeats(Row("k", "n", 0, first, Tally(count)) for first, count in spans)
+    frames = [n for row in kept for n in range(row.first_frame, row.end_frame)]
+    assert len(set(frames)) == len(frames) >= max((count for _, count in spans), default=0)
+
+
+def test_the_key_follows_the_whole_problem():
+    def key(*arguments, **rules):
+        return measure(*arguments, max_frames=1, **rules)[0].total.key
+
+    assert key() == key(seed=3, workers=1) == key(SMALL, [3.0])
+    others = key(SMALL, [3.1]), key(replace(SMALL, seed=1)), key(params={"use_variance": False})
+    assert len({key(), *others}) == 4
+
+
+def test_a_file_survives_a_spreadsheet():
+    counts = tally(values=[2.5], max_frames=20, out="a.csv")
+    with open("a.csv") as file:
+        rows = list(csv.reader(file))
+    cells = [[name.upper() for name in rows[0]], [], [cell.replace(".", ",") for cell in rows[1]]]
+    with open("b.csv", "w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=";").writerows(
+            [["My results"], *(row[::-1] for row in cells), [""] * 5]
+        )
+    assert tally(values=[2.5], max_frames=20, out="b.csv") == counts
+    assert (
+        tally(values=[2.5], max_frames=30, out="b.csv")
+        == totals(ResultFile(Path("b.csv")).rows)[0].tally
+    )
+    Path("c.csv").write_text(Path("a.csv").read_text().replace(str(counts.bits), "9.6E+03"))
+    with pytest.raises(InputError, match=r"c\.csv:2: bits is 9\.6E\+03: a spreadsheet"):
+        ResultFile(Path("c.csv"))
+
+
+def test_another_file_is_left_alone_and_names_stay_text():
+    Path("notes.csv").write_text("my,notes")
+    with pytest.raises(InputError, match="not a result file"):
+        measure(out="notes.csv")
+    assert Path("notes.csv").read_text() == "my,notes"
+    ResultFile(Path("a.csv"), create=True).append(
+        Row("k", "=$x^$", tally=Tally(1, bits=1), ebn0_db=1)
+    )
+    assert "\n'=$x^$," in Path("a.csv").read_text()
+    assert ResultFile(Path("a.csv")).rows[0].name == "=$x^$"
+    plot(["a.csv"], "a.svg")
+
+
+def test_find_fer_agrees_with_theory():
+    with Sweep(max_errors=300) as sweep:
+        ebn0 = sweep.find_fer("pam", 0.3)
+    assert 1 - (1 - theory.pam_bit_error_rate(ebn0, 1)) ** 8344 == pytest.approx(0.3, abs=0.05)
+
+
+def test_values():
+    assert parse_values("4:5:0.25") == [4, 4.25, 4.5, 4.75, 5]
+    assert parse_values("0.3:0:-0.1") == [0.3, 0.2, 0.1, 0]
+    assert parse_values("1, 2e-1,amp") == [1, 0.2, "amp"]
+    for text in "4:3:1", "1:2:0", "0:1e9:1", "1:2:0,5", "", "a:b":
+        with pytest.raises(InputError):
+            parse_values(text)
+
+
+def test_the_command_line_sweeps_requires_replays_and_plots(cli):
+    sweep = "ber", "block-1", "pam", "--ebn0", "3.1:4.1:1", "--max-frames", "60", "--out", "a.csv"
+    points = json.loads(cli(*sweep, "--json").stdout)["points"]
+    assert [point["frames"] for point in points] == [60] * 4
+    assert (
+        "pam at ebn0_db 4.1 fails fer<0.5" in cli(*sweep, "--require", "fer<0.5", status=1).errors
+    )
+    cli("ber", "block-1", "--ebn0", "4.1", "--max-frames", "60", "--require", "fer<0.1")
+    passed = min(set(range(60)) - set(points[0]["failed"]))
+    for frame, lost in (points[0]["failed"][-1], 1), (passed, 0):
+        replay = json.loads(
+            cli("ber", "block-1", "--ebn0", "3.1", "--replay", frame, "--json").stdout
+        )
+        assert replay["ber"]["frame_errors"] == lost
+        assert replay["steps"][0]["success"] < replay["steps"][-1]["success"]
+    for ending, start in ("png", b"\x89PNG"), ("pdf", b"%PDF"):
+        cli("plot", "a.csv", "--out", f"a.{ending}")
+        assert Path(f"a.{ending}").read_bytes().startswith(start)
+
+
+OWN_BLOCK = """\
+from dataclasses import replace
+import numpy as np
+from streamcodec import Block, Samples
+from scale import SCALE
+
+class Hiss(Block):
+    seed: int = 0
+
+    def __enter__(self):
+        self.rng = np.random.default_rng(self.seed)
+        return self
+
+    def process(self, signal: Samples) -> Samples:
+        hiss = self.rng.normal(0, SCALE, signal.values.shape)
+        return replace(signal, values=signal.values + hiss)
+"""
+OWN_FLOWGRAPH = """\
+imports: [mine.py]
+blocks: {bits: bit_source, send: pam_modulator, hiss: hiss, decide: pam_demodulator, ber: ber_sink}
+connect: [bits >> send >> hiss >> decide >> ber, bits >> ber.reference]
+"""
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_counts():
+    Path("mine.py").write_text(OWN_BLOCK)
+    Path("scale.py").write_text("SCALE = 0.25")
+    Path("graph.yaml").write_text(OWN_FLOWGRAPH)
+    rules = {"max_frames": 3000, "max_errors": 3000}
+    local = measure("graph.yaml", [], **rules)[0].total
+    assert within(local.tally.bit_error_interval, stats.norm.sf(4))
+    with dask_cluster(2) as (address, workers):
+
+        def kill_midway(points):
+            if points[0].total.tally.frames > 1000:
+                workers[0].kill()
+
+        assert (
+            tally("graph.yaml", [], scheduler=address, progress=kill_midway, **rules) == local.tally
+        )
+        assert tally(scheduler=address) == tally()
+    Path("scale.py").write_text("SCALE = 0.255")
+    assert measure("graph.yaml", [], max_frames=1)[0].total.key != local.key
