@@ -1,6 +1,6 @@
 """Frames lost through the seven blocks. "Blind" gives the decoder no noise variance."""
 
-from streamcodec import Flowgraph, blocks, theory
+from streamcodec import Flowgraph, blocks
 from streamcodec.profiles import resolve
 
 from .common import REQUIRED, SEED, header, row
@@ -17,16 +17,18 @@ def measure(profile, frames, gap, use_variance=True):
 
 def main(only):
     header(
-        "profile", "frames", "design gap", "lost", "blind", "required gap", "lost",
+        "profile", "design gap", "lost", "blind", "required gap", "lost",
         "+3 dB", "+10 dB", "+60 dB", "no noise", "undetected",
     )  # fmt: skip
     for name, (required, frames) in REQUIRED.items():
         if name.startswith(only):
             code = resolve(name)
-            design = theory.gap_db(code.design_snr, code.true_rate)
+            design = code.gap_db
+            # Long frames are slow, so only their hardest point gets the full count.
+            fewer = frames if code.payload_bytes <= 8192 else 2**22 // code.payload_bytes
             gaps = required, required + 3, required + 10, required + 60, None
-            runs = [measure(name, frames, design), measure(name, frames, design, False)]
-            runs += [measure(name, frames, gap) for gap in gaps]
-            lost = [run.frame_errors for run in runs]
+            runs = [measure(name, frames, design), measure(name, fewer, design, False)]
+            runs += [runs[0] if gap == design else measure(name, fewer, gap) for gap in gaps]
+            lost = [f"{run.frame_errors}/{run.frames}" for run in runs]
             undetected = sum(run.undetected_errors for run in runs)
-            row(name, frames, design, *lost[:2], required, *lost[2:], undetected)
+            row(name, design, *lost[:2], required, *lost[2:], undetected)

@@ -14,6 +14,8 @@ from .theory.limits import snr_from_gap
 
 MOST_SAMPLES = 2**24
 MOST_COLUMNS = 2**24
+MOST_COUPLED_COLUMNS = 2**28
+MOST_CHECKED_SECTIONS = 36_864
 MOST_DENSE_BYTES = 2**31
 MOST_SPREAD_SECTION = 4096
 MOST_PARITY = 4096
@@ -30,12 +32,16 @@ class Code(metaclass=Checked, frozen=True):
     998
     """
 
-    sections: int = setting(about="L, the number of sections", ge=1, le=65535)
+    sections: int = setting(about="L, the number of sections", ge=1, le=2**20)
     section_size: int = setting(256, about="M, a power of two", ge=2, le=65536)
     rate: float | None = setting(None, about="payload bits per sample", ge=1e-3, le=16)
     samples: int | None = setting(None, about="n, in place of rate", ge=16, le=MOST_SAMPLES)
     parity: int = setting(0, about="Reed-Solomon parity symbols; two correct a section", ge=0)
+    interleave: int = setting(1, about="Reed-Solomon words in a frame, at least", ge=1, le=64)
     outer_share: float = setting(0.0, about="δ, in place of parity", ge=0, lt=1)
+    checks: int = setting(
+        0, about="parity checks over GF(256), in place of parity", ge=0, le=2048, multiple_of=16
+    )
     gap_db: float | None = setting(None, about="design point, above the limit", ge=-3, le=60)
     snr: float | None = setting(None, about="design point, in place of gap_db", ge=1e-4)
     allocation: Literal["constant", "exponential", "levelled", "iterative"] = setting(
@@ -50,6 +56,8 @@ class Code(metaclass=Checked, frozen=True):
     dictionary: Literal["spread", "hadamard", "gaussian", "bernoulli"] = setting(
         "spread", about="the kind of columns"
     )
+    window: int = setting(0, about="couple the sections: samples that each spans", ge=0)
+    growth: float = setting(0.0, about="power grows by e**growth along a window", ge=0, le=10)
     seed: int = setting(0, about="picks the dictionary", ge=0, lt=2**64)
 
     def __post_init__(self) -> None:
@@ -57,9 +65,9 @@ class Code(metaclass=Checked, frozen=True):
         exactly_one(self, "gap_db", "snr")
         if self.section_size.bit_count() != 1:
             raise SettingError("section_size must be a power of two", ("section_size",))
-        if self.parity and self.outer_share:
-            raise SettingError("give parity or outer_share, not both", ("outer_share",))
-        if self.outer.parity > MOST_PARITY or self.outer.data_sections < 1:
+        if sum(map(bool, (self.parity, self.outer_share, self.checks))) > 1:
+            raise SettingError("give only one of parity, outer_share and checks")
+        if self.outer.parity > MOST_PARITY or self.outer.data_sections < self.outer.words:
             raise SettingError(
                 f"parity is at most {MOST_PARITY}, and must leave a section for data", ("parity",)
             )
@@ -72,6 +80,7 @@ class Code(metaclass=Checked, frozen=True):
         if self.true_rate > 16 or self.design_snr > MOST_SNR:
             raise SettingError(f"the rate is at most 16, and the design snr at most {MOST_SNR:g}")
         self._check_dictionary()
+        self._check_structure()
         self._check_allocation()
 
     def _check_dictionary(self) -> None:
@@ -85,13 +94,34 @@ class Code(metaclass=Checked, frozen=True):
             )
         elif self.dictionary == "spread" and self.section_size > MOST_SPREAD_SECTION:
             problem = f"spread takes a section_size up to {MOST_SPREAD_SECTION}. Use hadamard."
-        elif columns > MOST_COLUMNS:
-            problem = (
-                f"{columns} columns are more than {MOST_COLUMNS}. Use fewer or smaller sections."
-            )
+        elif columns > (most := MOST_COUPLED_COLUMNS if self.window else MOST_COLUMNS):
+            problem = f"{columns} columns are more than {most}. Use fewer or smaller sections."
         else:
             return
         raise SettingError(problem, ("dictionary",))
+
+    def _check_structure(self) -> None:
+        if self.window and not (
+            self.dictionary == "spread"
+            and not self.checks
+            and 64 <= self.window <= self.frame_samples // 2
+        ):
+            raise SettingError(
+                "a window has 64 samples to half the frame, the spread dictionary and no checks",
+                ("window",),
+            )
+        if self.checks and not (
+            self.dictionary == "spread"
+            and self.checks >= 32
+            and self.section_size == 256
+            and self.sections % 16 == 0
+            and self.sections <= MOST_CHECKED_SECTIONS
+        ):
+            raise SettingError(
+                "checks come 32 or more, and need the spread dictionary, a section_size of 256, "
+                f"and sections in multiples of 16 up to {MOST_CHECKED_SECTIONS}",
+                ("checks",),
+            )
 
     def _check_allocation(self) -> None:
         if self.powers and self.levels:
@@ -106,7 +136,13 @@ class Code(metaclass=Checked, frozen=True):
 
     @cached_property
     def outer(self) -> OuterShape:
-        shape = OuterShape(self.sections, self.section_size.bit_length() - 1, self.parity)
+        shape = OuterShape(
+            self.sections,
+            self.section_size.bit_length() - 1,
+            self.parity,
+            self.checks,
+            self.interleave,
+        )
         return shape.with_share(self.outer_share) if self.outer_share else shape
 
     @property
@@ -142,7 +178,7 @@ class Code(metaclass=Checked, frozen=True):
             return allocation.listed(self.powers)
         if self.levels:
             return allocation.stepped(self.levels)
-        if self.allocation == "constant":
+        if self.allocation == "constant" or self.window:
             return allocation.constant(self.sections)
         if self.allocation == "iterative":
             return allocation.iterative(

@@ -54,8 +54,9 @@ class Codec:
         self.code = code = resolve(profile)
         self.payload_bytes, self.frame_samples = code.payload_bytes, code.frame_samples
         self.outer = OuterCode(code.outer)
+        coupling = {"window": code.window, "growth": code.growth} if code.window else {}
         self.dictionary = _DICTIONARIES[code.dictionary](
-            code.power(), code.section_size, code.frame_samples, code.seed
+            code.power(), code.section_size, code.frame_samples, code.seed, **coupling
         )
 
     def encode(self, payloads: ArrayLike) -> Floats:
@@ -125,6 +126,8 @@ class Codec:
             return LayeredDecoder(dictionary, noise, self.outer, stop_early)
         if name == "layered":
             raise InputError("the decoder 'layered' needs the spread dictionary. Use 'amp'.")
+        if self.code.window:
+            raise InputError(f"the decoder '{name}' cannot follow a coupled code. Use 'layered'.")
         if name == "least_squares":
             return LeastSquaresDecoder(dictionary, noise)
         if name == "oracle" and sent is None:

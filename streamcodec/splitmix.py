@@ -20,9 +20,9 @@ def mix(state: State) -> State:
     return state ^ (state >> np.uint64(31))
 
 
-def stream(state: int, count: int) -> NDArray[np.uint64]:
-    """The first outputs of the generator that starts at `state`."""
-    return mix(np.uint64(state) + np.arange(1, count + 1, dtype=np.uint64) * GOLDEN)
+def stream(state: int, count: int, skip: int = 0) -> NDArray[np.uint64]:
+    """Outputs of the generator that starts at `state`, after the first `skip`."""
+    return mix(np.uint64(state) + np.arange(skip + 1, skip + count + 1, dtype=np.uint64) * GOLDEN)
 
 
 def key(purpose: str, seed: int) -> int:
@@ -32,4 +32,8 @@ def key(purpose: str, seed: int) -> int:
 
 def signs(state: int, count: int) -> NDArray[np.float32]:
     """−1 where an output's top bit is set, otherwise 1."""
-    return 1 - 2 * (stream(state, count) >> np.uint64(63)).astype(np.float32)
+    values = np.empty(count, np.float32)
+    for first in range(0, count, 2**16):
+        part = values[first : first + 2**16]
+        part[:] = 1 | stream(state, len(part), first).view(np.int64) >> 63
+    return values

@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from ..errors import InputError, StreamcodecError, describe_os_error
-from . import ber, figures, listing, loopback, run, sound, transcode
+from . import ber, design, figures, listing, loopback, run, sound, transcode
 
 app = typer.Typer(
     help="A streaming codec built on sparse superposition codes.",
@@ -27,6 +27,7 @@ for _command in (
     loopback.loopback,
     ber.ber,
     ber.plot,
+    design.design,
     figures.figures,
     listing.profiles,
     listing.modes,

@@ -10,6 +10,10 @@ from .jit import helper, kernel
 def regroup(source: Words, source_bits: int, target: Words, target_bits: int) -> None:
     """Most significant bit first. Zeros follow the source's end; what does not fit is left out."""
     held = count = taken = 0
+    if source_bits == target_bits and len(source) >= len(target):
+        for index in range(len(target)):
+            target[index] = source[index] & ((1 << source_bits) - 1)
+        return
     for index in range(len(target)):
         while count < target_bits:
             held <<= source_bits

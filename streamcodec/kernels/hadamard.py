@@ -1,7 +1,7 @@
 """The Walsh-Hadamard transform of sixteen columns at once."""
 
 from ..arrays import Floats
-from .jit import helper, inline
+from .jit import inline
 from .lanes import WIDTH, Lanes, load, store
 
 TILE = 16  # columns side by side; part of the wire format, whatever the register's width
@@ -41,7 +41,7 @@ def _radix8(x: Floats, end: int, step: int) -> None:
             store4(x, at + 4 * step, step, (a - e, b - f, c - g, d - h))
 
 
-@helper
+@inline
 def hadamard(x: Floats, rows: int, done: int) -> None:
     """Transform x, `rows` rows of TILE, in place. Groups of `done` rows are already transformed."""
     end, step = rows * TILE, done * TILE

@@ -75,3 +75,16 @@ def correlate(layout: Layout, frames: Floats, products: Floats) -> None:
                     factor = splat(layout.amplitude[row]) * load(layout.gain, tile * TILE + lane)
                     store(x, chip * TILE + lane, factor * load(frame, layout.offset[row] + lane))
             hadamard(x, layout.chips, 1)
+
+
+@kernel
+def add_power(layout: Layout) -> None:
+    """Add every chip's power to its sample's."""
+    for row in range(len(layout.offset)):
+        for lane in range(0, TILE, WIDTH):
+            at, gain = (
+                layout.offset[row] + lane,
+                load(layout.gain, row // layout.chips * TILE + lane),
+            )
+            amplitude = splat(layout.amplitude[row]) * gain
+            store(layout.power, at, load(layout.power, at) + amplitude * amplitude)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Words
 from .hadamard import TILE, hadamard, load4, store4, transform4
-from .jit import helper, inline
+from .jit import inline
 from .lanes import WIDTH, Lanes, clip, integer_as_bits, load, maximum, splat, store, tagged
 from .spreading import Layout
 
@@ -35,63 +35,92 @@ class Beliefs(NamedTuple):
 
 
 @inline
+def first_estimate(layout: Layout, beliefs: Beliefs, tile: int) -> int:
+    """Where a tile's estimates lie. A coupled frame's tiles take turns in a ring."""
+    size = layout.chips * TILE
+    return tile % (len(beliefs.estimate) // size) * size
+
+
+@inline
 def _hear(
-    layout: Layout, beliefs: Beliefs, row: int, lane: int, slot: int, gain: Lanes, floor: Lanes
+    layout: Layout,
+    beliefs: Beliefs,
+    row: int,
+    lane: int,
+    slot: int,
+    shared: tuple[Floats, Lanes, Lanes],
 ) -> Lanes:
+    estimate, gain, floor = shared
     at = layout.offset[np.uint64(row)] + lane
     amplitude = splat(layout.amplitude[np.uint64(row)]) * gain
-    own = load(beliefs.estimate, row * TILE + lane)
+    own = load(estimate, slot)
     others = maximum(load(beliefs.variance, at) - amplitude * amplitude + own * own, floor)
     evidence = clip(amplitude * (load(beliefs.residual, at) + own) / others, _MOST_EVIDENCE)
     store(beliefs.heard, slot, evidence)
     return evidence
 
 
-@helper
+@inline
 def listen(layout: Layout, beliefs: Beliefs, tile: int, least_noise: float) -> None:
     """Score every positive symbol: the Hadamard transform of q = a (r + e) / (v − a² + e²)."""
-    floor = splat(least_noise)
+    floor, estimate = splat(least_noise), beliefs.estimate[first_estimate(layout, beliefs, tile) :]
     for chip in range(0, layout.chips, 4):
         row = tile * layout.chips + chip
         for lane in range(0, TILE, WIDTH):
-            gain, slot = load(layout.gain, tile * TILE + lane), chip * TILE + lane
+            shared = estimate, load(layout.gain, tile * TILE + lane), floor
+            slot = chip * TILE + lane
             rows = transform4(
-                _hear(layout, beliefs, row, lane, slot, gain, floor),
-                _hear(layout, beliefs, row + 1, lane, slot + TILE, gain, floor),
-                _hear(layout, beliefs, row + 2, lane, slot + 2 * TILE, gain, floor),
-                _hear(layout, beliefs, row + 3, lane, slot + 3 * TILE, gain, floor),
+                _hear(layout, beliefs, row, lane, slot, shared),
+                _hear(layout, beliefs, row + 1, lane, slot + TILE, shared),
+                _hear(layout, beliefs, row + 2, lane, slot + 2 * TILE, shared),
+                _hear(layout, beliefs, row + 3, lane, slot + 3 * TILE, shared),
             )
             store4(beliefs.scores, slot, TILE, rows)
     hadamard(beliefs.scores, layout.chips, 4)
 
 
-@helper
+@inline
+def find_leaders(layout: Layout, beliefs: Beliefs, lane: int) -> Lanes:
+    """Note the row of each lane's largest score by magnitude, and return that magnitude."""
+    # A row number in the mantissa's lowest bits makes one maximum find both.
+    magnitude_bits = 2**31 - layout.chips
+    even = odd = splat(0.0)
+    for row in range(0, layout.choices, 2):
+        at = row * TILE + lane
+        even = maximum(even, tagged(load(beliefs.scores, at), magnitude_bits, row))
+        odd = maximum(odd, tagged(load(beliefs.scores, at + TILE), magnitude_bits, row + 1))
+    top = maximum(even, odd)
+    store(beliefs.leaders, lane, top)
+    return top
+
+
+@inline
+def likelihoods(score: Lanes, top: Lanes, trust: float) -> tuple[Lanes, Lanes]:
+    """e**(trust (±score − top))."""
+    scale, floor = splat(_EXP_SCALE * trust), splat(_EXP_FLOOR)
+    bias = splat(_EXP_BIAS) - top * scale
+    return (
+        integer_as_bits(maximum(bias + score * scale, floor)),
+        integer_as_bits(maximum(bias - score * scale, floor)),
+    )
+
+
+@inline
 def weigh(layout: Layout, beliefs: Beliefs, trust: float) -> None:
     """Turn the scores into softmax weights, P(+row) − P(−row), short of their normaliser."""
-    scores, scale, floor = beliefs.scores, splat(_EXP_SCALE * trust), splat(_EXP_FLOOR)
-    magnitude_bits = 2**31 - layout.chips
+    scores = beliefs.scores
     for at in range(layout.choices * TILE, layout.chips * TILE, WIDTH):
         store(scores, at, splat(0.0))
     for lane in range(0, TILE, WIDTH):
-        # A row number in the mantissa's lowest bits makes one maximum find the best row too.
-        even = odd = splat(0.0)
-        for row in range(0, layout.choices, 2):
-            at = row * TILE + lane
-            even = maximum(even, tagged(load(scores, at), magnitude_bits, row))
-            odd = maximum(odd, tagged(load(scores, at + TILE), magnitude_bits, row + 1))
-        top = maximum(even, odd)
-        store(beliefs.leaders, lane, top)
-        bias, total = splat(_EXP_BIAS) - top * scale, splat(0.0)
+        top, total = find_leaders(layout, beliefs, lane), splat(0.0)
         for at in range(lane, layout.choices * TILE, TILE):
-            score = load(scores, at)
-            plus = integer_as_bits(maximum(bias + score * scale, floor))
-            minus = integer_as_bits(maximum(bias - score * scale, floor))
+            plus, minus = likelihoods(load(scores, at), top, trust)
             total = total + (plus + minus)
             store(scores, at, plus - minus)
         store(beliefs.totals, lane, total)
 
 
-@helper
+@inline
 def decide(layout: Layout, beliefs: Beliefs, tile: int, symbols: Words, certainty: Floats) -> float:
     """Write down each section's heaviest symbol and its weight. Returns how many are expected
     to be wrong."""
@@ -112,23 +141,23 @@ def _tell(
     row: int,
     lane: int,
     slot: int,
-    factors: tuple[Lanes, Lanes, Lanes],
+    shared: tuple[Floats, Lanes, Lanes, Lanes],
     mean: Lanes,
 ) -> None:
-    gain, total, scale = factors
+    estimate, gain, total, scale = shared
     at = layout.offset[np.uint64(row)] + lane
     own_odds = integer_as_bits(load(beliefs.heard, slot) * scale + splat(_EXP_BIAS))
     plus = maximum(total + mean, splat(0.0))
     minus = maximum(total - mean, splat(0.0)) * own_odds
     new = splat(layout.amplitude[np.uint64(row)]) * gain * ((plus - minus) / (plus + minus))
-    old = load(beliefs.estimate, row * TILE + lane)
+    old = load(estimate, slot)
     change = new - old
-    store(beliefs.estimate, row * TILE + lane, new)
+    store(estimate, slot, new)
     store(beliefs.residual, at, load(beliefs.residual, at) - change)
     store(beliefs.variance, at, load(beliefs.variance, at) - change * (new + old))
 
 
-@helper
+@inline
 def cancel(layout: Layout, beliefs: Beliefs, tile: int, trust: float) -> None:
     """Put each chip's new estimate, e = a (t − tanh q) / (1 − t tanh q), into r and v.
 
@@ -136,13 +165,14 @@ def cancel(layout: Layout, beliefs: Beliefs, tile: int, trust: float) -> None:
     """
     hadamard(beliefs.scores, layout.chips, 4)
     scale = splat(2 * _EXP_SCALE * trust)
+    estimate = beliefs.estimate[first_estimate(layout, beliefs, tile) :]
     for chip in range(0, layout.chips, 4):
         row = tile * layout.chips + chip
         for lane in range(0, TILE, WIDTH):
             slot, total = chip * TILE + lane, load(beliefs.totals, lane) * splat(_SNAP)
-            factors = load(layout.gain, tile * TILE + lane), total, scale
+            shared = estimate, load(layout.gain, tile * TILE + lane), total, scale
             a, b, c, d = load4(beliefs.scores, slot, TILE)
-            _tell(layout, beliefs, row, lane, slot, factors, a)
-            _tell(layout, beliefs, row + 1, lane, slot + TILE, factors, b)
-            _tell(layout, beliefs, row + 2, lane, slot + 2 * TILE, factors, c)
-            _tell(layout, beliefs, row + 3, lane, slot + 3 * TILE, factors, d)
+            _tell(layout, beliefs, row, lane, slot, shared, a)
+            _tell(layout, beliefs, row + 1, lane, slot + TILE, shared, b)
+            _tell(layout, beliefs, row + 2, lane, slot + 2 * TILE, shared, c)
+            _tell(layout, beliefs, row + 3, lane, slot + 3 * TILE, shared, d)

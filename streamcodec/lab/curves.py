@@ -84,7 +84,7 @@ def _draw_references(panels: Any, curves: dict[str, list[Row]]) -> None:
     for bits in sorted({max(1, round(rate)) for rate, _ in codes} or {1}):
         uncoded = [theory.pam_bit_error_rate(ebn0, bits) for ebn0 in x]
         panels[0].plot(x, uncoded, ":", color="0.3")
-        panels[0].annotate(f"{2**bits}-PAM", (x[-1], uncoded[-1]), ha="right", va="bottom", size=8)
+        panels[0].annotate(f"{2**bits}-PAM", (x[20], uncoded[20]), va="bottom", size=8)
     for axes, bottom in zip(panels, bottoms, strict=True):
         axes.set(xlim=(x[0], x[-1]), ylim=(bottom, 1.3))
     if codes:

@@ -27,8 +27,9 @@ class Mode:
     waveform: Waveform
     rate: float
     gap_db: float
-    wrong_in: int  # one section in this many is expected to be wrong
     levels: tuple[tuple[int, float], ...]  # relative numbers of sections, and their dB
+    wrong_in: int = 0  # for Reed-Solomon: one section in this many is expected to be wrong
+    checks_in: int = 0  # or, for parity checks: one check to this many data sections
 
     @property
     def snr_db(self) -> int:
@@ -69,16 +70,25 @@ def burst_shape(mode: Mode, symbols: int) -> BurstShape:
     total = room * round(1000 * mode.rate) // 8000
     frames = -(-total // _MOST_FRAME_BYTES)
     data = total // frames // 2 * 2 + CRC_BYTES  # even, for repair symbols of 16 bits
-    wrong = data // mode.wrong_in + 1
-    parity = 2 * (wrong + math.isqrt(14 * wrong) + 3)
+    parity = checks = 0
+    if mode.checks_in:
+        data, checks = data // 16 * 16, max(32, data // mode.checks_in // 16 * 16)
+    else:
+        wrong = data // mode.wrong_in + 1
+        parity = 2 * (wrong + math.isqrt(14 * wrong) + 3)
     sections = data
-    while (missing := data - OuterShape(sections, 8, parity).data_sections) > 0:
+    while (missing := data - OuterShape(sections, 8, parity, checks).data_sections) > 0:
         sections += missing
     ends = list(accumulate((count for count, _ in mode.levels), initial=0))
     counts = [b * sections // ends[-1] - a * sections // ends[-1] for a, b in pairwise(ends)]
     levels = tuple((n, db) for n, (_, db) in zip(counts, mode.levels, strict=True) if n)
     code = Code(
-        sections=sections, parity=parity, samples=room // frames, gap_db=mode.gap_db, levels=levels
+        sections=sections,
+        parity=parity,
+        checks=checks,
+        samples=room // frames,
+        gap_db=mode.gap_db,
+        levels=levels,
     )
     return BurstShape(mode, symbols, frames, code)
 

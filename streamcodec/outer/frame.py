@@ -1,14 +1,17 @@
 """From payloads to section symbols and back."""
 
 import zlib
+from dataclasses import astuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import splitmix
 from ..arrays import Bools, Bytes, Floats, Words, real_rows, whole_number_rows
 from ..errors import InputError
 from ..kernels.bits import regroup_rows
+from .checks import ParityChecks
 from .reed_solomon import ReedSolomon
 from .shape import CRC_BYTES, OuterShape
 
@@ -27,12 +30,11 @@ class OuterCode:
     def __init__(self, shape: OuterShape) -> None:
         self.shape = shape
         self.reed_solomon = ReedSolomon(shape.parity, shape.field_bits)
+        self.checks = ParityChecks(shape.sections, shape.checks) if shape.checks else None
         words = splitmix.stream(splitmix.key("scrambler", 0), shape.payload_bytes // 8 + 1)
         self._scrambler = words.astype("<u8").view(np.uint8)[: shape.payload_bytes]
         # Codes that differ only here would otherwise pass each other's frames.
-        self._crc_start = zlib.crc32(
-            b"%d %d %d" % (shape.sections, shape.section_bits, shape.parity)
-        )
+        self._crc_start = zlib.crc32(b"%d %d %d %d %d" % astuple(shape))
 
     def encode(self, payloads: ArrayLike) -> Words:
         """uint8 (frames, payload_bytes) to symbols (frames, sections)."""
@@ -41,9 +43,13 @@ class OuterCode:
         scrambled = scrambled ^ self._scrambler
         checked = np.hstack([scrambled, self._crcs(scrambled)])
         data = regroup(checked, 8, shape.data_sections, shape.section_bits)
-        parity = self.reed_solomon.encode(data)[:, shape.data_sections :]
-        first = regroup(parity, shape.field_bits, shape.parity_sections, shape.section_bits)
-        return np.hstack([first, data])
+        if self.checks:
+            return self.checks.encode(data)
+        parity = self.reed_solomon.encode(self._dealt(data))[:, shape.word_data :]
+        parity = parity.reshape(len(data), shape.words * shape.parity)
+        return np.hstack(
+            [regroup(parity, shape.field_bits, shape.parity_sections, shape.section_bits), data]
+        )
 
     def decode(self, symbols: ArrayLike, certainty: ArrayLike | None = None) -> tuple[Bytes, Bools]:
         """Each frame's payload and whether its CRC holds. Where not, the payload is a guess.
@@ -55,18 +61,24 @@ class OuterCode:
         most = 2**shape.section_bits - 1
         given = whole_number_rows(symbols, "symbols", np.uint16, most, shape.sections)
         first, data = np.hsplit(given, [shape.parity_sections])
+        parity = regroup(first, shape.section_bits, shape.words * shape.parity, shape.field_bits)
         words = np.hstack(
-            [data, regroup(first, shape.section_bits, shape.parity, shape.field_bits)]
+            [self._dealt(data), parity.reshape(len(data) * shape.words, shape.parity)]
         )
-        payloads, ok = self._unpack(self.reed_solomon.correct(words)[0])
-        if not ok.all():
+        fixed = self.reed_solomon.correct(words)[0] if shape.parity else words
+        payloads, ok = self._unpack(self._gathered(fixed))
+        if shape.parity and not ok.all():
             # A false correction adds errors, and damaged parity alone costs no data.
-            payloads[~ok], ok[~ok] = self._unpack(words[~ok])
+            payloads[~ok], ok[~ok] = self._unpack(data[~ok])
         if certainty is not None and not ok.all():
             weights = real_rows(certainty, "certainty", shape.sections)
             if len(weights) != len(given):
                 raise InputError(f"certainty has {len(weights)} frames, symbols {len(given)}")
-            self._retry(words, weights[:, shape.parity_sections :], payloads, ok)
+            doubt = self._dealt(1 - weights[:, shape.parity_sections :])
+            for frame in np.flatnonzero(~ok):
+                own = slice(frame * shape.words, (frame + 1) * shape.words)
+                if (found := self._retry(words[own], doubt[own])) is not None:
+                    payloads[frame], ok[frame] = found, True
         return payloads, ok
 
     def _usable_shape(self) -> OuterShape:
@@ -74,18 +86,38 @@ class OuterCode:
             raise InputError("no payload fits beside this code's CRC. Feed it from symbol_source.")
         return self.shape
 
-    def _retry(self, words: Words, certainty: Floats, payloads: Bytes, ok: Bools) -> None:
-        parity = self.shape.parity
-        # Frames with far more doubt than parity are not worth the time.
-        failed = np.flatnonzero(~ok & ((1 - certainty).sum(axis=1) < 2 * parity))
-        rank = np.full((len(failed), words.shape[1]), parity)
-        rank[:, : certainty.shape[1]] = certainty[failed].argsort(kind="stable").argsort()
-        for count in range(parity, 0, -2 * (parity // (2 * _ERASURE_TRIALS) + 1)):
-            if not len(failed):
-                return
-            guess, passed = self._unpack(self.reed_solomon.correct(words[failed], rank < count)[0])
-            payloads[failed[passed]], ok[failed[passed]] = guess[passed], True
-            failed, rank = failed[~passed], rank[~passed]
+    def _dealt(self, data: NDArray[Any]) -> NDArray[Any]:
+        """The data sections of each frame, dealt out to its words."""
+        words, length = self.shape.words, self.shape.word_data
+        if words == 1:
+            return data
+        padded = np.pad(data, ((0, 0), (0, words * length - data.shape[1])))
+        return padded.reshape(-1, length, words).swapaxes(1, 2).reshape(-1, length)
+
+    def _gathered(self, words: Words) -> Words:
+        count, length = self.shape.words, self.shape.word_data
+        return (
+            words[:, :length].reshape(-1, count, length).swapaxes(1, 2).reshape(-1, count * length)
+        )
+
+    def _retry(self, words: Words, doubt: Floats) -> Bytes | None:
+        """One frame's payload, if erasing ever more of its doubtful symbols brings it out."""
+        parity, best = self.shape.parity, words.copy()
+        if doubt.sum(axis=1).max() >= 2 * parity:
+            return None
+        rank = np.full(words.shape, parity)
+        rank[:, : doubt.shape[1]] = (-doubt).argsort(kind="stable").argsort()
+        unsolved = np.ones(len(words), bool)
+        for count in range(parity % 2, parity + 1, 2 * (parity // (2 * _ERASURE_TRIALS) + 1)):
+            fixed, solved = self.reed_solomon.correct(words, rank < count)
+            # The more is erased, the likelier a false correction, so several words keep their first.
+            take = solved & unsolved if len(words) > 1 else solved
+            best[take], unsolved[take] = fixed[take], False
+            if take.any():
+                payloads, ok = self._unpack(self._gathered(best))
+                if ok[0]:
+                    return np.asarray(payloads[0])
+        return None
 
     def _unpack(self, words: Words) -> tuple[Bytes, Bools]:
         size = self.shape.payload_bytes

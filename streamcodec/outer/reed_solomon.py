@@ -17,7 +17,7 @@ PRIMITIVE_POLYNOMIALS = {
 
 
 @cache
-def _field(bits: int) -> tuple[Words, NDArray[np.int32]]:
+def field_tables(bits: int) -> tuple[Words, NDArray[np.int32]]:
     order = 2**bits - 1
     exp = np.zeros(4 * order + 1, np.uint16)
     galois.fill_powers(PRIMITIVE_POLYNOMIALS[bits], exp[:order])
@@ -45,7 +45,7 @@ class ReedSolomon:
         self.parity, self.field_bits, self.longest = parity, field_bits, 2**field_bits - 1
         if not 0 <= parity < self.longest:
             raise InputError(f"parity must be from 0 to {self.longest - 1}, not {parity}")
-        exp, log = _field(field_bits)
+        exp, log = field_tables(field_bits)
         generator = np.zeros(parity + 1, np.uint16)
         generator[0] = 1
         for root in range(parity):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 CRC_BYTES = 4
+_LONGEST_WORD = 2**16 - 1
 
 
 @dataclass(frozen=True)
@@ -16,19 +17,31 @@ class OuterShape:
 
     sections: int
     section_bits: int
-    parity: int
+    parity: int  # symbols in each word
+    checks: int = 0  # parity checks over GF(256), in place of Reed-Solomon
+    interleave: int = 1  # at least this many words
+
+    @cached_property
+    def words(self) -> int:
+        """Data section i belongs to word i % words."""
+        return max(self.interleave, -(-self.sections // _LONGEST_WORD))
 
     @cached_property
     def field_bits(self) -> int:
-        return max(2, self.section_bits, self.sections.bit_length())
+        return max(2, self.section_bits, (-(-self.sections // self.words)).bit_length())
 
     @cached_property
     def parity_sections(self) -> int:
-        return -(-self.parity * self.field_bits // self.section_bits)
+        return self.checks or -(-self.words * self.parity * self.field_bits // self.section_bits)
 
     @cached_property
     def data_sections(self) -> int:
         return self.sections - self.parity_sections
+
+    @cached_property
+    def word_data(self) -> int:
+        """Data symbols in each word, the last of which may be a zero that is not sent."""
+        return -(-self.data_sections // self.words)
 
     @cached_property
     def payload_bytes(self) -> int:
@@ -36,5 +49,5 @@ class OuterShape:
 
     def with_share(self, share: float) -> "OuterShape":
         """With as much parity as fits this share of the sections."""
-        sections = round(share * self.sections)
-        return replace(self, parity=sections * self.section_bits // self.field_bits)
+        bits = round(share * self.sections) * self.section_bits
+        return replace(self, parity=bits // (self.field_bits * self.words))

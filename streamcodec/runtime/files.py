@@ -1,6 +1,6 @@
 """Finding a flowgraph file, and giving it its parameters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -44,15 +44,19 @@ class FlowgraphFile:
         return self._source.build(params)
 
     def parse(self, assignments: Iterable[str]) -> dict[str, Any]:
-        """Read NAME=VALUE pairs. A value is YAML, unless the parameter's default is text."""
-        params = {}
-        for assignment in assignments:
-            name, equals, text = (part.strip() for part in assignment.partition("="))
-            if not equals:
-                raise InputError(f"--set takes NAME=VALUE, not '{assignment}'")
-            is_text = isinstance(self.defaults.get(name), str) and not text.startswith("{")
-            params[name] = text if is_text else parse_value(text)
-        return params
+        texts = [name for name, default in self.defaults.items() if isinstance(default, str)]
+        return parse_assignments(assignments, texts)
+
+
+def parse_assignments(assignments: Iterable[str], texts: Container[str] = ()) -> dict[str, Any]:
+    """Read NAME=VALUE pairs. A value is YAML, but those of `texts` stay text unless in braces."""
+    params = {}
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not '{assignment}'")
+        params[name] = text if name in texts and not text.startswith("{") else parse_value(text)
+    return params
 
 
 def load_flowgraph(name: str | Path, /, **params: Any) -> Flowgraph:

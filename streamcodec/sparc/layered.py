@@ -1,11 +1,13 @@
 """The layered soft successive decoder of the spread dictionary."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Words, aligned_floats
-from ..kernels import layered
+from ..arrays import Floats, aligned_floats
+from ..kernels import checks, layered, wave
+from ..kernels.frame import Frame, noise_floor
 from ..kernels.hadamard import TILE
 from ..kernels.tile import Beliefs
 from ..outer.frame import OuterCode
@@ -24,60 +26,63 @@ class LayeredDecoder:
     stop_early: bool  # as soon as the outer code can correct what is left
 
     def decode(self, samples: Floats, noise: Floats, recorder: Recorder | None = None) -> Decisions:
-        shape = len(samples), len(self.dictionary.power)
-        result = Decisions(np.zeros(shape, np.uint16), np.zeros(shape, np.float32))
-        if not recorder:
-            self._run(samples, noise, self._history(0), *result)
-            return result
-        for index in range(len(samples)):
-            frame, history = slice(index, index + 1), self._history(TRACE_STEPS)
-            own_noise = noise[frame] if len(noise) > 1 else noise
-            self._run(
-                samples[frame], own_noise, history, result.symbols[frame], result.certainty[frame]
-            )
-            for step in range(np.isfinite(history.level).sum()):
-                recorder.record_likeliest(
-                    step, frame, history.level[step], history.certainty[None, step]
-                )
-        return result
+        shape, tiles = (len(samples), len(self.dictionary.power)), self.dictionary.tiles
+        symbols, certainty = np.zeros(shape, np.uint16), np.zeros(shape, np.float32)
+        bookkeeping = np.empty(tiles), np.empty(tiles, np.int64), np.empty(tiles, np.int64)
+        steps = TRACE_STEPS if recorder else 0
+        past, levels = np.empty((steps, shape[1]), np.float32), np.empty(steps, np.float32)
+        floors = [noise_floor(row, self.design_noise) for row in noise]
+        run = self._coupled() if self.dictionary.window else self._block()
+        for index, frame in enumerate(samples):
+            levels.fill(np.nan)
+            own = noise[index % len(noise)], floors[index % len(noise)]
+            run(Frame(frame, *own, symbols[index], certainty[index], *bookkeeping, past, levels))
+            if recorder:
+                for step in np.flatnonzero(np.isfinite(levels)).tolist():
+                    recorder.record_likeliest(step, [index], levels[step], past[None, step])
+        return Decisions(symbols, certainty)
 
-    def _history(self, steps: int) -> layered.History:
-        certainty = np.empty((steps, len(self.dictionary.power)), np.float32)
-        return layered.History(certainty, np.full(steps, np.nan, np.float32))
-
-    def _run(
-        self,
-        samples: Floats,
-        noise: Floats,
-        history: layered.History,
-        symbols: Words,
-        certainty: Floats,
-    ) -> None:
-        layout, shape = self.dictionary.layout, self.outer.shape
-        size, tile, tiles = samples.shape[1], layout.chips * TILE, len(layout.gain) // TILE
+    def _beliefs(self, tiles_kept: int) -> Beliefs:
+        size, tile = self.dictionary.samples, self.dictionary.layout.chips * TILE
         r, v, e, q, scores, totals, leaders = aligned_floats(
-            size, size, tiles * tile, tile, tile, TILE, TILE
+            size, size, tiles_kept * tile, tile, tile, TILE, TILE
         )
-        beliefs = Beliefs(r, v, e, q, scores, totals, leaders.view(np.int32))
-        schedule = layered.Schedule(np.empty(tiles), *np.empty((2, tiles), np.int64))
-        reed_solomon = self.outer.reed_solomon
-        check = layered.OuterCheck(
+        return Beliefs(r, v, e, q, scores, totals, leaders.view(np.int32))
+
+    def _coupled(self) -> Callable[[Frame], object]:
+        dictionary, window = self.dictionary, self.dictionary.window
+        span = dictionary.tiles * window // (dictionary.samples - window) + 4
+        beliefs = self._beliefs(min(dictionary.tiles, wave.ring_tiles(span)))
+        return lambda frame: wave.follow_wave(dictionary.layout, beliefs, frame, window, span)
+
+    def _block(self) -> Callable[[Frame], object]:
+        layout, shape = self.dictionary.layout, self.outer.shape
+        beliefs, reed_solomon = self._beliefs(self.dictionary.tiles), self.outer.reed_solomon
+        outer = layered.OuterCheck(
             reed_solomon.tables,
-            reed_solomon.workspace(shape.sections),
+            reed_solomon.workspace(shape.word_data + shape.parity),
             shape.section_bits,
             shape.field_bits,
             shape.parity_sections,
-            reach=shape.parity / 2 - 1 if self.stop_early else -1.0,
+            reach=shape.parity / 2 - 1 if self.stop_early and shape.words == 1 else -1.0,
         )
-        layered.decode_frames(
-            layout,
-            beliefs,
-            schedule,
-            check,
-            history,
-            samples,
-            noise,
-            self.design_noise,
-            symbols,
-            certainty,
-        )
+        if not self.outer.checks:
+            return lambda frame: layered.sweep_frame(layout, beliefs, frame, outer, 1e-4)
+        graph, messages = self.outer.checks.graph, _messages(self.dictionary.tiles, shape.checks)
+
+        def run(frame: Frame) -> None:
+            # A check says next to nothing while many of its sections are in doubt.
+            sweeps = layered.sweep_frame(layout, beliefs, frame, outer, 1.5 * shape.checks)
+            checks.satisfy_checks(layout, beliefs, frame, graph, messages, sweeps)
+
+        return run
+
+
+def _messages(tiles: int, count: int) -> checks.Messages:
+    row = checks.ROW
+    sent, later, earlier, told, heard, work, doubled = aligned_floats(
+        2 * tiles * row, 2 * tiles * row, count * checks.FIELD, 2 * row, row, row, 2 * row
+    )
+    by_edge = sent.reshape(tiles, 2, row), later.reshape(tiles, 2, row)
+    by_row = earlier.reshape(-1, row), told.reshape(2, row)
+    return checks.Messages(*by_edge, *by_row, heard, work, doubled, np.empty(count, np.uint16))

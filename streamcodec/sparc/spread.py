@@ -3,22 +3,10 @@
 import numpy as np
 
 from .. import splitmix
-from ..arrays import Doubles, Floats, Ints, Words, aligned_floats
+from ..arrays import Doubles, Floats, Words, aligned_floats
 from ..kernels import spreading
 from ..kernels.hadamard import TILE
-
-_LAYER_DEPTH = 8
-
-
-def _offsets(rows: int, samples: int, seed: int) -> Ints:
-    """Share the rows among layers that each cover the frame evenly, in a shuffled order."""
-    layers = max(1, rows * TILE // (_LAYER_DEPTH * samples))
-    layer = np.arange(rows) * layers // rows
-    size = np.bincount(layer)
-    shuffle = np.lexsort((splitmix.stream(splitmix.key("order", seed), rows), layer))
-    place = shuffle - (np.cumsum(size) - size)[layer]
-    shift = (splitmix.stream(splitmix.key("shift", seed), layers) >> np.uint64(56)).astype(np.int64)
-    return np.asarray((place * 256 + shift[layer]) * (samples - TILE + 1) // (size[layer] * 256))
+from .layouts import block_offsets, coupled_offsets
 
 
 class SpreadDictionary:
@@ -26,27 +14,31 @@ class SpreadDictionary:
 
     signed = True
 
-    def __init__(self, power: Doubles, section_size: int, samples: int, seed: int) -> None:
+    def __init__(
+        self,
+        power: Doubles,
+        section_size: int,
+        samples: int,
+        seed: int,
+        window: int = 0,
+        growth: float = 0,
+    ) -> None:
         self.power, self.section_size, self.samples = power, section_size, samples
+        self.tiles, self.window = -(-len(power) // TILE), window
         chips = max(section_size // 2, spreading.LEAST_CHIPS)
-        tiles = -(-len(power) // TILE)
-        offset = _offsets(tiles * chips, samples, seed)
-        gain = np.zeros((tiles, TILE))
-        gain.flat[: len(power)] = np.sqrt(power * samples / chips)
-        sample_power = np.zeros(samples)
-        for lane in range(TILE):
-            sample_power += np.bincount(
-                offset + lane, np.repeat(gain[:, lane] ** 2, chips), samples
-            )
+        amplitude = splitmix.signs(splitmix.key("signs", seed), self.tiles * chips)
+        if window:
+            offset, loudness = coupled_offsets(self.tiles, chips, samples, window, growth, seed)
+            amplitude *= loudness
+            amplitude /= np.sqrt(np.mean(np.square(loudness, out=loudness), dtype=np.float64))
+        else:
+            offset = block_offsets(len(amplitude), samples, seed).astype(np.uint32)
+        gain = np.zeros(self.tiles * TILE, np.float32)
+        gain[: len(power)] = np.sqrt(power * samples / chips)
         self.layout = spreading.Layout(
-            chips=chips,
-            choices=section_size // 2,
-            sections=len(power),
-            offset=offset.astype(np.uint32),
-            amplitude=splitmix.signs(splitmix.key("signs", seed), len(offset)),
-            gain=gain.astype(np.float32).ravel(),
-            power=sample_power.astype(np.float32),
+            chips, section_size // 2, len(power), offset, amplitude, gain, np.zeros(samples, "f4")
         )
+        spreading.add_power(self.layout)
 
     def superpose(self, symbols: Words) -> Floats:
         frames = np.zeros((len(symbols), self.samples), np.float32)
@@ -66,7 +58,7 @@ class SpreadDictionary:
 
     def correlate(self, frames: Floats) -> Floats:
         layout, count = self.layout, len(frames)
-        tiles = np.empty((count, len(layout.gain) // TILE, layout.chips * TILE), np.float32)
+        tiles = np.empty((count, self.tiles, layout.chips * TILE), np.float32)
         spreading.correlate(layout, frames, tiles)
         padded = tiles.reshape(count, -1, layout.chips, TILE).swapaxes(2, 3)
         return padded.reshape(count, -1, layout.chips)[:, : layout.sections, : layout.choices]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Doubles, Floats, Words
-from ..kernels.layered import ERASED
+from ..kernels.frame import ERASED
 from ..theory import UpdateFunction
 from . import statistics
 from .dense import DenseDictionary

@@ -1,0 +1,57 @@
+"""`streamcodec design`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
+
+
+def design(
+    rate: Annotated[float | None, typer.Option(help="Payload bits per sample.")] = None,
+    snr: Annotated[float | None, typer.Option(help="Or the channel's snr, in dB.")] = None,
+    payload: Annotated[int, typer.Option(help="Bytes in a frame, at most.")] = 1024,
+    fer: Annotated[float, typer.Option(help="The frame error rate to stay below.")] = 0.01,
+    family: Annotated[str, typer.Option(help="block, coupled or packet.")] = "block",
+    section_size: Annotated[
+        int, typer.Option(help="M. Smaller is faster, and needs more snr.")
+    ] = 256,
+    gap: Annotated[float | None, typer.Option(help="Try only this gap, in dB.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Fix a code's parameter."),
+    ] = None,
+    confirm: Annotated[
+        bool, typer.Option(help="Simulate 10 / FER frames of each proposal.")
+    ] = True,
+    seed: Annotated[int, typer.Option(help="For the simulations.")] = 0,
+    out: Annotated[Path, typer.Option(metavar="FILE.toml", help="[default: print it]")] = Path("-"),
+) -> None:
+    """Design a code, and write a profile file that every command takes in place of a name."""
+    from ..byteio import PIPE, write_whole
+    from ..lab.design import Design
+    from ..profiles import profile_text
+    from ..runtime.files import parse_assignments
+
+    if out != PIPE and (out.suffix.lower() != ".toml" or not out.parent.is_dir()):
+        raise InputError(f"{out}: a profile file ends in .toml, and its folder must exist")
+    wishes: dict[str, Any] = {
+        "rate": rate, "snr_db": snr, "payload_bytes": payload, "frame_error_rate": fer,
+        "family": family, "section_size": section_size, "gap_db": gap,
+    }  # fmt: skip
+    wanted = Design(**wishes, fixed=parse_assignments(assignments or ()))
+    if confirm:
+        code = wanted.find(_tell, seed)
+    elif gap is None or not (proposals := wanted.proposals(gap)):
+        raise InputError("--no-confirm needs a --gap at which theory expects a code to hold")
+    else:
+        code = proposals[0]
+    write_whole(out, profile_text(code).encode())
+
+
+def _tell(code: Any, tally: Any) -> None:
+    if sys.stderr.isatty():
+        sizes = f"gap {code.gap_db} dB, rate {code.true_rate:.3f}, {code.payload_bytes} bytes"
+        print(f"{sizes}: {tally.frame_errors} of {tally.frames} frames lost", file=sys.stderr)

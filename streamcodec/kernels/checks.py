@@ -1,0 +1,189 @@
+"""Parity checks over GF(256) between sections, taken into the decoder's loop.
+
+A check's symbols sum to zero, so its message is a product in the Hadamard domain. Checks come in
+tiles of sixteen, as sections do, and each tile of sections has an edge to two of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Ints, Words
+from .frame import Frame, conclude, remember, survey
+from .hadamard import TILE, hadamard
+from .jit import helper, inline, kernel
+from .lanes import WIDTH, Lanes, load, maximum, splat, store, where_at_least
+from .spreading import Layout
+from .tile import Beliefs, find_leaders, likelihoods, listen
+
+FIELD = 256
+ROW = FIELD * TILE
+_MOST_SWEEPS = 100
+_PATIENCE = 15
+_LEAST_MESSAGE = 1e-4  # of the mean; rounding in the transform hides anything smaller
+
+
+class Graph(NamedTuple):
+    check: Ints  # (tiles, 2): the tile of checks at each edge's end
+    turn: Ints  # (tiles, 2): lane i meets the check in lane (i + turn) % 16
+    product: NDArray[np.uint8]  # (tiles, 2, FIELD): each symbol times the edge's coefficient
+
+
+class Messages(NamedTuple):
+    """Spectra are (FIELD, TILE), flat."""
+
+    sent: Floats  # (tiles, 2, ROW): from the sections to each check
+    later: Floats  # (tiles, 2, ROW): the product of what later tiles sent in the last sweep
+    earlier: Floats  # (check tiles, ROW): the product of what earlier tiles sent in this one
+    told: Floats  # (2, ROW): from the checks to the current tile
+    heard: Floats  # (ROW,): the current tile's likelihoods
+    work: Floats  # (ROW,)
+    doubled: Floats  # (2 * ROW,): each row twice over, so that any turn is a plain load
+    sums: Words  # (check tiles * TILE,)
+
+
+@kernel
+def add_up(graph: Graph, symbols: Words, sums: Words) -> int:
+    """Each check's sum. Returns how many are not zero."""
+    for index in range(len(sums)):
+        sums[index] = 0
+    for section in range(len(symbols)):
+        tile = section // TILE
+        for edge in range(2):
+            check = graph.check[tile, edge] * TILE + (section + graph.turn[tile, edge]) % TILE
+            sums[check] ^= graph.product[tile, edge, symbols[section]]
+    broken = 0
+    for index in range(len(sums)):
+        broken += sums[index] != 0
+    return broken
+
+
+@inline
+def _flushed(value: Lanes) -> Lanes:
+    """Zero in place of what would decay into denormals, which are slow."""
+    return where_at_least(maximum(value, splat(0.0) - value), splat(1e-12), value, splat(0.0))
+
+
+@helper
+def _fill(spectrum: Floats, first_row: float, other_rows: float) -> None:
+    for at in range(0, ROW, WIDTH):
+        store(spectrum, at, splat(first_row if at < TILE else other_rows))
+
+
+@helper
+def _start_sweep(graph: Graph, messages: Messages) -> None:
+    for check in range(len(messages.earlier)):
+        _fill(messages.earlier[check], 1.0, 1.0)
+    for tile in range(len(graph.check) - 1, -1, -1):
+        for edge in range(2):
+            running = messages.earlier[graph.check[tile, edge]]
+            later, sent = messages.later[tile, edge], messages.sent[tile, edge]
+            for at in range(0, ROW, WIDTH):
+                store(later, at, load(running, at))
+                store(running, at, _flushed(load(running, at) * load(sent, at)))
+    for check in range(len(messages.earlier)):
+        _fill(messages.earlier[check], 1.0, 1.0)
+
+
+@helper
+def _ask(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
+    """What a check says of each symbol, from its other sections."""
+    work, doubled, told = messages.work, messages.doubled, messages.told[edge]
+    earlier, later = messages.earlier[graph.check[tile, edge]], messages.later[tile, edge]
+    for at in range(0, ROW, WIDTH):
+        store(work, at, load(earlier, at) * load(later, at))
+    hadamard(work, FIELD, 1)
+    for row in range(FIELD):
+        for lane in range(0, TILE, WIDTH):
+            value = maximum(load(work, row * TILE + lane), splat(_LEAST_MESSAGE))
+            store(doubled, 2 * row * TILE + lane, value)
+            store(doubled, (2 * row + 1) * TILE + lane, value)
+    product, turn = graph.product[tile, edge], graph.turn[tile, edge]
+    for symbol in range(FIELD):
+        for lane in range(0, TILE, WIDTH):
+            store(
+                told, symbol * TILE + lane, load(doubled, 2 * TILE * product[symbol] + turn + lane)
+            )
+
+
+@helper
+def _answer(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
+    """Tell a check what the samples and the other check say."""
+    work, doubled, other = messages.work, messages.doubled, messages.told[1 - edge]
+    product, turn = graph.product[tile, edge], graph.turn[tile, edge]
+    for symbol in range(FIELD):
+        for lane in range(0, TILE, WIDTH):
+            at, to = symbol * TILE + lane, 2 * TILE * product[symbol] + lane
+            value = load(messages.heard, at) * load(other, at)
+            store(doubled, to, value)
+            store(doubled, to + TILE, value)
+    for row in range(FIELD):
+        for lane in range(0, TILE, WIDTH):
+            store(work, row * TILE + lane, load(doubled, (2 * row + 1) * TILE - turn + lane))
+    hadamard(work, FIELD, 1)
+    earlier, sent = messages.earlier[graph.check[tile, edge]], messages.sent[tile, edge]
+    for lane in range(0, TILE, WIDTH):
+        scale = splat(1.0) / load(work, lane)
+        for at in range(lane, ROW, TILE):
+            value = load(work, at) * scale
+            store(sent, at, value)
+            store(earlier, at, _flushed(load(earlier, at) * value))
+
+
+@helper
+def _weigh(
+    layout: Layout, beliefs: Beliefs, graph: Graph, messages: Messages, tile: int, trust: float
+) -> None:
+    heard, first, second, half = messages.heard, messages.told[0], messages.told[1], ROW // 2
+    for lane in range(0, TILE, WIDTH):
+        top = find_leaders(layout, beliefs, lane)
+        for at in range(lane, half, TILE):
+            plus, minus = likelihoods(load(beliefs.scores, at), top, trust)
+            store(heard, at, plus)
+            store(heard, at + half, minus)
+    for edge in range(2):
+        _ask(graph, messages, tile, edge)
+    for edge in range(2):
+        _answer(graph, messages, tile, edge)
+    for lane in range(0, TILE, WIDTH):
+        total = splat(0.0)
+        for at in range(lane, half, TILE):
+            plus = load(heard, at) * load(first, at) * load(second, at)
+            minus = load(heard, at + half) * load(first, at + half) * load(second, at + half)
+            total = total + (plus + minus)
+            store(beliefs.scores, at, plus - minus)
+        store(beliefs.totals, lane, total)
+        find_leaders(layout, beliefs, lane)
+
+
+@kernel
+def satisfy_checks(
+    layout: Layout,
+    beliefs: Beliefs,
+    frame: Frame,
+    graph: Graph,
+    messages: Messages,
+    sweeps_done: int,
+) -> None:
+    """Go on from the plain sweeps, now with the checks, until they all hold or progress ends."""
+    tiles = len(frame.doubt)
+    for tile in range(tiles):
+        for edge in range(2):
+            _fill(messages.sent[tile, edge], 1.0, 0.0)
+    least_expected, stalled = float(layout.sections), 0
+    for sweep in range(sweeps_done, sweeps_done + _MOST_SWEEPS):
+        if stalled == _PATIENCE or not add_up(graph, frame.symbols, messages.sums):
+            return
+        trust, level = survey(beliefs, frame, np.int64(0), len(frame.samples))
+        _start_sweep(graph, messages)
+        expected = 0.0
+        for tile in range(tiles):
+            listen(layout, beliefs, tile, frame.least_noise)
+            _weigh(layout, beliefs, graph, messages, tile, trust)
+            conclude(layout, beliefs, frame, tile, sweep, trust)
+            expected += frame.doubt[tile]
+        remember(frame, sweep, level / trust)
+        stalled += 1
+        if expected < 0.99 * least_expected:
+            least_expected, stalled = expected, 0

@@ -1,0 +1,124 @@
+"""What every schedule of the layered decoder does to a frame: take it in, survey it, step a tile."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Doubles, Floats, Ints, Words
+from .hadamard import TILE
+from .jit import helper, inline, kernel
+from .lanes import WIDTH, lane_sum, load, maximum, splat, store, where_at_least
+from .spreading import Layout
+from .tile import Beliefs, cancel, decide, first_estimate, listen, weigh
+
+ERASED = 1e6  # the variance of a sample that says nothing
+SETTLED = 0.05  # a tile with less doubt is visited ever more rarely
+
+
+class Frame(NamedTuple):
+    """One frame's input, its output, and its tiles' bookkeeping."""
+
+    samples: Floats
+    noise: Floats
+    least_noise: float
+    symbols: Words
+    certainty: Floats
+    doubt: Doubles  # each tile's expected number of wrong sections
+    due: Ints  # the sweep in which each tile is next visited
+    rest: Ints  # how long each settled tile last waited
+    # The state after each sweep, if there are rows for it. Later sweeps share the last.
+    past_certainty: Floats
+    past_level: Floats
+
+
+@kernel
+def noise_floor(noise: Floats, design_noise: float) -> float:
+    """The least variance to assume for any sample.
+
+    Told of a better channel than the code was designed for, the decoder turns confidently wrong.
+    Where some samples are worse than designed, the best may make up for them.
+    """
+    stride = len(noise) // 400 | 1
+    worst = 0.0
+    for at in range(0, len(noise), stride):
+        worst = max(worst, noise[at])
+    floor = design_noise
+    while worst > design_noise and floor > design_noise / 16:
+        surplus = 0.0
+        for at in range(0, len(noise), stride):
+            variance = max(noise[at], floor / 1.5) if noise[at] < ERASED else ERASED
+            surplus += np.log1p(1 / variance) - np.log1p(1 / design_noise)
+        if surplus > 0:
+            break
+        floor /= 1.5
+    return floor
+
+
+@helper
+def take_in(layout: Layout, beliefs: Beliefs, frame: Frame) -> None:
+    """A sample that is not finite, or absurdly large, is an erasure."""
+    samples, noise, floor = frame.samples, frame.noise, np.float32(frame.least_noise)
+    for at in range(len(samples)):
+        variance = layout.power[at] + (floor if noise[at] < floor else noise[at])
+        usable = (variance < ERASED) & (samples[at] * samples[at] < np.float32(100) * variance)
+        beliefs.residual[at] = samples[at] if usable else 0
+        beliefs.variance[at] = variance if usable else ERASED
+    for tile in range(len(frame.doubt)):
+        frame.doubt[tile] = min(TILE, layout.sections - tile * TILE)
+        frame.due[tile] = frame.rest[tile] = 0
+
+
+@helper
+def forget(layout: Layout, beliefs: Beliefs, tile: int) -> None:
+    """Clear the place where a tile's estimates will be kept."""
+    first = first_estimate(layout, beliefs, tile)
+    for at in range(first, first + layout.chips * TILE, WIDTH):
+        store(beliefs.estimate, at, splat(0.0))
+
+
+@helper
+def survey(beliefs: Beliefs, frame: Frame, start: int, end: int) -> tuple[float, float]:
+    """How far to trust these samples' variances, and their harmonic mean.
+
+    A residual above its predicted variance means more noise than the decoder was told of.
+    """
+    surprise = precision = count = splat(0.0)
+    for at in range(start, min(end, len(beliefs.residual)) - WIDTH + 1, WIDTH):
+        variance = maximum(load(beliefs.variance, at), splat(frame.least_noise))
+        residual, inverse = load(beliefs.residual, at), splat(1.0) / variance
+        surprise = surprise + residual * residual * inverse
+        precision = precision + inverse
+        count = count + where_at_least(variance, splat(ERASED / 2), splat(0.0), splat(1.0))
+    heard = max(lane_sum(count), 1.0)
+    return heard / max(lane_sum(surprise), heard), heard / max(lane_sum(precision), 1e-9)
+
+
+@inline
+def conclude(
+    layout: Layout, beliefs: Beliefs, frame: Frame, tile: int, sweep: int, trust: float
+) -> float:
+    """Finish a step whose weights are ready. Returns the change in the tile's doubt."""
+    before, doubt = frame.doubt[tile], decide(layout, beliefs, tile, frame.symbols, frame.certainty)
+    cancel(layout, beliefs, tile, trust)
+    frame.doubt[tile] = doubt
+    frame.rest[tile] = 2 * frame.rest[tile] + 3 if doubt < SETTLED else 0
+    frame.due[tile] = sweep + 1 + frame.rest[tile]
+    return float(doubt - before)
+
+
+@inline
+def step(
+    layout: Layout, beliefs: Beliefs, frame: Frame, tile: int, sweep: int, trust: float
+) -> float:
+    listen(layout, beliefs, tile, frame.least_noise)
+    weigh(layout, beliefs, trust)
+    return conclude(layout, beliefs, frame, tile, sweep, trust)
+
+
+@helper
+def remember(frame: Frame, row: int, level: float) -> None:
+    if len(frame.past_level):
+        row = min(row, len(frame.past_level) - 1)
+        frame.past_level[row] = level
+        for section in range(len(frame.certainty)):
+            frame.past_certainty[row, section] = frame.certainty[section]

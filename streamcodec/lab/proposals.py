@@ -1,0 +1,139 @@
+"""Codes that state evolution expects to hold, the quickest to decode first."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
+from typing import Any
+
+from ..code import Code
+from ..outer.shape import CRC_BYTES, OuterShape
+from ..theory import UpdateFunction
+from ..theory.coupled import coupled_wave
+from ..theory.levels import best_levels
+
+# None stands for constant power.
+_ERROR_RATES = None, 3e-4, 1e-3, 3e-3, 8e-3
+_CHECKED_ERROR_RATES = None, 0.012, 0.025
+_WINDOWS = 5, 12, 24, 36  # times the square root of the frame's samples
+_GROWTHS = 0, 1, 2, 3, 4
+_SECTIONS_A_WORD = 2**14  # shorter Reed-Solomon words are quicker to correct, and need more parity
+_MOST_STEPS = 300
+
+
+@dataclass(frozen=True)
+class Brief:
+    family: str  # block, coupled or packet
+    rate: float
+    gap_db: float
+    payload_bytes: int
+    section_size: int
+    frame_error_rate: float
+    fixed: Mapping[str, Any] = field(default_factory=dict)  # parameters that are not up for choice
+
+    def code(self, **choices: Any) -> Code:
+        """The one with these choices that has the most sections, in whole tiles."""
+        choices |= self.fixed
+        outer = {name: choices.get(name, 0) for name in ("parity", "checks")}
+        bits = self.section_size.bit_length() - 1
+
+        def payload(sections: int) -> int:
+            return OuterShape(
+                sections, bits, **outer, interleave=choices.get("interleave", 1)
+            ).payload_bytes
+
+        sections = max(16, 8 * (self.payload_bytes + CRC_BYTES) // bits // 16 * 16)
+        while payload(sections + 16) <= self.payload_bytes or not payload(sections):
+            sections += 16
+        sizes = {"sections": sections, "section_size": self.section_size, "allocation": "constant"}
+        return Code(**sizes | {"rate": self.rate, "gap_db": self.gap_db} | choices)
+
+    def parity_for(self, wrong: float, words: int = 1) -> int:
+        """Errors cluster, and short frames have more than theory says, so allow for both."""
+        deviations = -NormalDist().inv_cdf(self.frame_error_rate / words)
+        each = wrong / words
+        return 2 * math.ceil(1.2 * each + deviations * math.sqrt(1.7 * each) + 4)
+
+
+def _with_levels(code: Code, error_rate: float | None) -> Code | None:
+    if error_rate is None:
+        return code
+    found = best_levels(
+        code.sections, code.section_size, code.frame_samples, code.design_snr, error_rate
+    )
+    return replace(code, levels=tuple(found[0])) if found else None
+
+
+def _steps(update: UpdateFunction) -> float:
+    """To come within a tenth of the final noise and interference, counting parts of a step."""
+    noise = 1 / update.snr
+    goal, x = 1.1 * (noise + 1 - update.crossing_point()), 0.0
+    for step in range(_MOST_STEPS):
+        before, x = noise + 1 - x, float(update(x))
+        if (after := noise + 1 - x) <= goal:
+            return (
+                step + math.log(before / goal) / math.log(before / after) if before > goal else step
+            )
+    return math.inf
+
+
+def _blocks(brief: Brief) -> Iterator[tuple[float, Code]]:
+    for error_rate in _ERROR_RATES:
+        parity = brief.parity_for((error_rate or 0) * brief.code().sections)
+        while parity < brief.payload_bytes / 4 + 40 and parity <= 4096:
+            if not (code := _with_levels(brief.code(parity=parity), error_rate)):
+                break
+            update = UpdateFunction.of(code)
+            needed = brief.parity_for(update.section_error_rate() * code.sections, code.outer.words)
+            if needed <= parity:
+                yield _steps(update), code
+                break
+            parity = needed
+
+
+def _packets(brief: Brief) -> Iterator[tuple[float, Code]]:
+    """The checks finish the job if there is about one for each section that is still wrong."""
+    for error_rate in _CHECKED_ERROR_RATES:
+        checks = 32
+        while True:
+            if not (code := _with_levels(brief.code(checks=checks), error_rate)):
+                break
+            update = UpdateFunction.of(code)
+            wrong = update.section_error_rate() * code.sections
+            needed = 16 * round(min(wrong, brief.payload_bytes / 5, 2048) / 16)
+            if needed <= checks or "checks" in brief.fixed:
+                yield _steps(update) * (1 + wrong / code.checks) ** 2, code
+                break
+            checks = needed
+
+
+def _coupled(brief: Brief) -> Iterator[tuple[float, Code]]:
+    root = math.sqrt(8 * brief.payload_bytes / brief.rate)
+    words = min(
+        8, 8 * brief.payload_bytes // (brief.section_size.bit_length() - 1) // _SECTIONS_A_WORD + 1
+    )
+    for window in (
+        [brief.fixed["window"]] if "window" in brief.fixed else [round(w * root) for w in _WINDOWS]
+    ):
+        found = []
+        for growth in [brief.fixed["growth"]] if "growth" in brief.fixed else _GROWTHS:
+            parity = 0
+            while parity <= 4096 and 64 <= window < root**2 / 3:
+                code = brief.code(window=window, growth=growth, parity=parity, interleave=words)
+                full = code.frame_samples - window  # the ends' ramps hold one window's worth less
+                snr = code.design_snr * code.frame_samples / full
+                if not (wave := coupled_wave(code.section_size, code.sections / full, snr, growth)):
+                    break
+                # The decoder stops refining a tile once it is nearly sure, which leaves a few more.
+                needed = brief.parity_for((1.2 * wave[1] + 2e-5) * code.sections, code.outer.words)
+                if needed <= parity:
+                    found.append((wave[0], code))
+                    break
+                parity = needed
+        if found:
+            yield min(found, key=lambda entry: entry[0])
+
+
+def propose(brief: Brief) -> list[Code]:
+    found = {"block": _blocks, "coupled": _coupled, "packet": _packets}[brief.family](brief)
+    return list(dict.fromkeys(code for _, code in sorted(found, key=lambda entry: entry[0])))

@@ -1,0 +1,69 @@
+"""Where the spread dictionary's rows lie. Offsets are wire format, so they use whole numbers only."""
+
+import numpy as np
+
+from .. import splitmix
+from ..arrays import Floats, Ints
+from ..kernels.hadamard import TILE
+
+_LAYER_DEPTH = 8
+_STEPS = 4096  # places in a window
+_EVEN_REACH = 1024
+_TILES_AT_ONCE = 512
+
+
+def block_offsets(rows: int, samples: int, seed: int) -> Ints:
+    """Share the rows among layers that each cover the frame evenly, in a shuffled order."""
+    layers = max(1, rows * TILE // (_LAYER_DEPTH * samples))
+    layer = np.arange(rows) * layers // rows
+    size = np.bincount(layer)
+    shuffle = np.lexsort((splitmix.stream(splitmix.key("order", seed), rows), layer))
+    place = shuffle - (np.cumsum(size) - size)[layer]
+    shift = (splitmix.stream(splitmix.key("shift", seed), layers) >> np.uint64(56)).astype(np.int64)
+    return np.asarray((place * 256 + shift[layer]) * (samples - TILE + 1) // (size[layer] * 256))
+
+
+def _window_profile(growth: float) -> tuple[Ints, Floats]:
+    """For each 2**-16 of a tile's chips: their place in the window, of 2**20, and their amplitude.
+
+    The chips' density and their power each grow by e**(growth / 2) along the window.
+    """
+    weights = [2**24]
+    for _ in range(_STEPS - 1):
+        weights.append(weights[-1] + weights[-1] * round(1000 * growth) // (2000 * _STEPS))
+    weight = np.array(weights)
+    before = np.cumsum(weight) - weight
+    target = np.arange(2**16) * (weight.sum() >> 16)
+    step = before.searchsorted(target, "right") - 1
+    place = 256 * step + 256 * (target - before[step]) // weight[step]
+    return place, np.sqrt(weight[step] / weight[0]).astype(np.float32)
+
+
+def coupled_offsets(
+    tiles: int, chips: int, samples: int, window: int, growth: float, seed: int
+) -> tuple[np.ndarray, Floats]:
+    """Each tile's rows lie in a window that slides along the frame. Also gives their amplitudes."""
+    rows, (place, loudness) = tiles * chips, _window_profile(growth)
+    wishes, amplitude = np.empty(rows, np.int64), np.empty(rows, np.float32)
+    for first in range(0, tiles, _TILES_AT_ONCE):
+        tile = np.arange(first, min(tiles, first + _TILES_AT_ONCE))[:, None]
+        part = slice(first * chips, (first + len(tile)) * chips)
+        draws = splitmix.stream(splitmix.key("order", seed), len(tile) * chips, part.start)
+        draws = (draws >> np.uint64(16)).astype(np.int64).reshape(len(tile), chips)
+        stratum = np.sort(draws >> 16 << 16 | np.arange(chips)) & 0xFFFF
+        share = (stratum << 16 | draws & 0xFFFF) // chips
+        start = (2 * tile + 1) * (samples - TILE - window) // (2 * tiles)
+        wish = (start + (window * place[share] >> 20)).ravel()
+        wishes[part] = wish << 32 | np.arange(part.start, part.stop)
+        amplitude[part] = loudness[share].ravel()
+    # Keep the rows' order along the frame, but space them evenly, by a running mean.
+    wishes.sort()
+    order, sums = wishes.astype(np.uint32), np.right_shift(wishes, 32, out=wishes)
+    np.cumsum(sums, out=sums)
+    offset = np.empty(rows, np.uint32)
+    for first in range(0, rows, 2**18):
+        rank = np.arange(first, min(rows, first + 2**18))
+        reach = np.minimum(np.minimum(rank, rows - 1 - rank), _EVEN_REACH)
+        total = sums[rank + reach] - np.where(rank > reach, sums[rank - reach - 1], 0)
+        offset[order[rank]] = total // (2 * reach + 1)
+    return offset, amplitude
