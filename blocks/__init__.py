@@ -4,15 +4,18 @@ from .audio_channel import AudioChannel
 from .channels import Awgn, BurstErasures, ImpulsiveNoise, RayleighFading, SymbolErrors
 from .coding import RsDecoder, RsEncoder, SoftDecoder, SparcEncoder
 from .distortion import Clipper, Quantiser
-from .files import FileSink, FileSource, RawSink, RawSource
-from .flow import Framer, Gain, Head, NullSink, Throttle
+from .files import FileSink, FileSource
+from .flow import DelaySink, Framer, Gain, Head, NullSink, Throttle
 from .meters import BerSink, CrcSink, SectionSink, TraceSink
 from .modem import Demodulator, Modulator
 from .pam import PamDemodulator, PamModulator
+from .plots import SpectrumSink, WaterfallSink, WaveSink
+from .recordings import RawSink, RawSource, SigmfSink, SigmfSource
 from .sound_card import SoundCardSink, SoundCardSource
 from .sound_files import SoundFileSink, SoundFileSource
 from .sources import BitSource, NullSource, SymbolSource
 from .transfers import TransferSink, TransferSource
+from .zeromq import ZmqSink, ZmqSource
 
 __all__ = [
     "AudioChannel",
@@ -22,6 +25,7 @@ __all__ = [
     "BurstErasures",
     "Clipper",
     "CrcSink",
+    "DelaySink",
     "Demodulator",
     "FileSink",
     "FileSource",
@@ -41,16 +45,23 @@ __all__ = [
     "RsDecoder",
     "RsEncoder",
     "SectionSink",
+    "SigmfSink",
+    "SigmfSource",
     "SoftDecoder",
     "SoundCardSink",
     "SoundCardSource",
     "SoundFileSink",
     "SoundFileSource",
     "SparcEncoder",
+    "SpectrumSink",
     "SymbolErrors",
     "SymbolSource",
     "Throttle",
     "TraceSink",
     "TransferSink",
     "TransferSource",
+    "WaterfallSink",
+    "WaveSink",
+    "ZmqSink",
+    "ZmqSource",
 ]

@@ -57,6 +57,7 @@ class SoftDecoder(Block):
         return Symbols(
             code=samples.code,
             numbers=samples.numbers,
+            due=samples.due,
             values=symbols,
             certainty=certainty,
             trace=recorder.trace if recorder else None,
@@ -68,4 +69,6 @@ class RsDecoder(Block):
 
     def process(self, symbols: Symbols) -> Payloads:
         values, ok = codec_for(symbols.code).outer.decode(symbols.values, symbols.certainty)
-        return Payloads(code=symbols.code, numbers=symbols.numbers, values=values, ok=ok)
+        return Payloads(
+            code=symbols.code, numbers=symbols.numbers, due=symbols.due, values=values, ok=ok
+        )

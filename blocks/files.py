@@ -14,31 +14,34 @@ from streamcodec.framing import Packer, Unpacker
 from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
-from streamcodec.streams import Payloads, Samples, Signal
-
-_RAW = np.dtype("<f4")
+from streamcodec.streams import Payloads
 
 
-class Reader(Block):
-    path: Path = setting(about="the file to read, or - for standard input")
+class FileBlock(Block):
+    path: Path
 
     waits: ClassVar[bool] = True
 
+    def _data_path(self) -> Path:
+        return self.path
+
+
+class Reader(FileBlock):
+    path: Path = setting(about="the file to read, or - for standard input")
+
     def __enter__(self) -> Self:
-        self._file = open_input(self.path)
+        self._file = open_input(self._data_path())
         return self
 
     def __exit__(self, *failure: Any) -> None:
         self._file.close()
 
 
-class Writer(Block):
+class Writer(FileBlock):
     path: Path = setting(about="the file to write, or - for standard output")
 
-    waits: ClassVar[bool] = True
-
     def __enter__(self) -> Self:
-        self._output = Output(self.path)
+        self._output = Output(self._data_path())
         return self
 
     def __exit__(self, *failure: Any) -> None:
@@ -109,41 +112,6 @@ class FileSink(Writer):
         if self._failed:
             return f"{self._failed} of {self._frames} frames failed their check"
         return "frames are absent" if self._unpacker.ended else "the input was cut short"
-
-    def result(self) -> Written:
-        return Written(self._written)
-
-
-class RawSource(Reader):
-    """Samples from a file of raw little-endian float32."""
-
-    def process(self) -> Iterator[Signal]:
-        rest = b""
-        while data := self._file.read(2**20):
-            data = rest + data
-            count = len(data) // _RAW.itemsize
-            rest = data[count * _RAW.itemsize :]
-            yield Signal(values=np.frombuffer(data, _RAW, count))
-        if rest:
-            logging.getLogger("streamcodec").warning(
-                "%s ends in the middle of a sample: it is cut short, or not float32.", self.path
-            )
-
-
-class RawSink(Writer):
-    """Write samples as raw little-endian float32."""
-
-    def __enter__(self) -> Self:
-        self._written = 0
-        return super().__enter__()
-
-    def process(self, signal: Samples | Signal) -> None:
-        values = np.ascontiguousarray(signal.values, _RAW)
-        self._output.write(values.data)
-        self._written += values.nbytes
-
-    def flush(self) -> None:
-        self._output.commit()
 
     def result(self) -> Written:
         return Written(self._written)

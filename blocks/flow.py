@@ -13,7 +13,7 @@ from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Item
 from streamcodec.settings import setting
-from streamcodec.streams import Samples, Signal
+from streamcodec.streams import Payloads, Samples, Signal
 
 Anything = TypeVar("Anything", bound=Item)
 Waveform = TypeVar("Waveform", Samples, Signal)
@@ -54,7 +54,11 @@ class Throttle(Block):
             piece = signal[first : first + rows]
             self._due = (self._due or time.monotonic()) + len(piece) * row_seconds
             self.place.stopping.wait(self._due - time.monotonic())
-            yield piece
+            if isinstance(piece, Signal):
+                yield piece
+            else:
+                ends = self._due - row_seconds * np.arange(len(piece))[::-1, None]
+                yield replace(piece, due=ends - [row_seconds, 0])
 
 
 class Head(Block):
@@ -78,10 +82,10 @@ class Head(Block):
 class Framer(Block):
     """Cut a signal into a code's frames, starting at its first sample."""
 
-    profile: Profile = setting(DEFAULT_PROFILE, about="a profile's name, or a code's parameters")
+    profile: Profile | None = setting(None, about="by default the recording's own, or block-1")
 
     def __enter__(self) -> Self:
-        self._code = resolve(self.profile)
+        self._code = resolve(self.profile or DEFAULT_PROFILE)
         self._held: list[np.ndarray] = []
         self._count = self._number = 0
         return self
@@ -89,6 +93,11 @@ class Framer(Block):
     def process(self, signal: Signal) -> Samples | None:
         if signal.values.ndim != 1:
             raise InputError("frames are cut from one channel")
+        if signal.code and self.profile not in (None, signal.code):
+            raise InputError(
+                "the recording names another code than the profile. Leave the profile out."
+            )
+        self._code = signal.code or self._code
         self._held.append(signal.values)
         self._count += len(signal)
         frames, rest = divmod(self._count, self._code.frame_samples)
@@ -100,7 +109,8 @@ class Framer(Block):
         return Samples(code=self._code, numbers=numbers, values=whole.reshape(frames, -1))
 
     def flush(self) -> None:
-        if self._count and not self.place.stopping.is_set():
+        # One sample may be left over from the last complex item.
+        if self._count > 1 and not self.place.stopping.is_set():
             logging.getLogger("streamcodec").warning(
                 "The signal ends %d samples into a frame of %d, which is left out.",
                 self._count,
@@ -128,3 +138,42 @@ class NullSink(Block):
 
     def result(self) -> Count:
         return Count(self._items)
+
+
+@dataclass(frozen=True)
+class Timeliness:
+    frames: int
+    frame_seconds: float  # to receive one frame
+    delay_seconds: float  # from a frame's last sample to its payload: the worst so far
+    headroom: float  # the share of the time that was left over
+
+    def __str__(self) -> str:
+        return (
+            f"{self.frames} frames of {self.frame_seconds:.3g} s, each out within "
+            f"{self.delay_seconds:.3g} s of its end; headroom {self.headroom:.0%}"
+        )
+
+
+class DelaySink(Block):
+    """Measure how long after a throttle each frame comes out, and what time is left over."""
+
+    def __enter__(self) -> Self:
+        self._frames = 0
+        self._period = self._worst = self._total = 0.0
+        return self
+
+    def process(self, payloads: Payloads) -> None:
+        if payloads.due is None:
+            raise InputError("these frames have not been through a throttle")
+        delays = time.monotonic() - payloads.due[:, 1]
+        self._period = float(payloads.due[0, 1] - payloads.due[0, 0])
+        # The first frame also waits for the kernels to load.
+        delays = delays[1:] if not self._frames else delays
+        self._frames += len(payloads)
+        self._worst, self._total = delays.max(initial=self._worst), self._total + delays.sum()
+
+    def result(self) -> Timeliness:
+        mean = self._total / max(1, self._frames - 1)
+        return Timeliness(
+            self._frames, self._period, float(self._worst), float(1 - mean / (self._period or 1))
+        )

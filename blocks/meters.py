@@ -175,9 +175,7 @@ class TraceSink(Block):
         return self
 
     def process(self, symbols: Symbols) -> None:
-        if symbols.trace is None:
-            raise InputError("the symbols have no trace. Set `trace: true` on the decoder.")
-        for trace in symbols.trace:
+        for trace in symbols.traced():
             self._sums += trace["success"], trace["noise"]
             self._frames += 1
 

@@ -1,7 +1,7 @@
-# Raw float32 code samples back to the file. `streamcodec decode` runs this.
-params: {input: "-", output: "-", profile: block-1}
+# Code samples back to the file. `streamcodec decode` runs this.
+params: {input: "-", output: "-", profile: null, source: raw_source}
 blocks:
-  source:  {type: raw_source, path: $input}
+  source:  {type: $source, path: $input}
   frames:  {type: framer, profile: $profile}
   soft:    {type: soft_decoder}
   correct: {type: rs_decoder}

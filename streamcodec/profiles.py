@@ -42,22 +42,33 @@ def _read_file(path: Path) -> Code:
             content = file.read(MOST_FILE_BYTES + 1)
         if len(content) > MOST_FILE_BYTES:
             raise InputError(f"a profile file has at most {MOST_FILE_BYTES >> 20} MiB")
-        table = {
-            key.lower(): value for key, value in tomllib.loads(content.decode("utf-8-sig")).items()
-        }
-        if (version := table.pop("format", FORMAT)) != FORMAT:
-            raise InputError(f"its format is {version}, and this release reads {FORMAT}")
-        return resolve(table)
+        return code_from_table(tomllib.loads("\n".join(content.decode("utf-8-sig").splitlines())))
     except OSError as error:
         raise InputError(describe_os_error(error)) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def profile_text(code: Code) -> str:
-    """A profile file's content. Every parameter is written, so that no default matters."""
+def code_from_table(table: object) -> Code:
+    """From parameters that were stored, with the version of their format."""
+    if not isinstance(table, dict):
+        raise InputError("a code is a table of parameters")
+    for version in (value for key, value in table.items() if key.lower() == "format"):
+        if version != FORMAT:
+            raise InputError(f"its format is {version!r:.20}, and this release reads {FORMAT}")
+    return resolve({key: value for key, value in table.items() if key.lower() != "format"})
+
+
+def profile_table(code: Code) -> dict[str, Any]:
+    """Every parameter, so that no later default matters."""
     values = {"format": FORMAT} | {name: getattr(code, name) for name in fields_of(Code)}
-    return "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items() if v not in (None, ()))
+    return {name: value for name, value in values.items() if value not in (None, ())}
+
+
+def profile_text(code: Code) -> str:
+    return "".join(f"{name} = {json.dumps(value)}\n" for name, value in profile_table(code).items())
 
 
 def resolve(profile: object) -> Code:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .arrays import Bools, Bytes, Floats, Words
 from .code import Code
+from .errors import InputError
 from .runtime.items import Frames, Item
 
 
@@ -27,6 +28,11 @@ class Symbols(Frames):
     values: Words  # (frames, sections)
     certainty: Floats | None = None  # the decoder's weight for each symbol
     trace: NDArray[np.void] | None = None  # (frames, steps) of success, noise and weights
+
+    def traced(self) -> NDArray[np.void]:
+        if self.trace is None:
+            raise InputError("the symbols have no trace. Set `trace: true` on the decoder.")
+        return self.trace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,3 +60,4 @@ class Signal(Item):
 
     values: Floats  # (samples,), or (samples, channels) from a source that was asked for all
     sample_rate: float | None = None
+    code: Code | None = None  # if a recording names one

@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from ..errors import InputError, StreamcodecError, describe_os_error
-from . import ber, design, figures, listing, loopback, run, sound, transcode
+from . import ber, companion, design, draw, figures, listing, loopback, run, sound, transcode
 
 app = typer.Typer(
     help="A streaming codec built on sparse superposition codes.",
@@ -29,6 +29,8 @@ for _command in (
     ber.plot,
     design.design,
     figures.figures,
+    draw.draw,
+    companion.companion,
     listing.profiles,
     listing.modes,
     listing.blocks,

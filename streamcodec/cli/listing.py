@@ -25,12 +25,16 @@ def profiles() -> None:
 
 def blocks(
     name: Annotated[str | None, typer.Argument(help="A block to describe in full.")] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Describe them all.")] = False,
 ) -> None:
     """List the blocks, or one block's ports and settings."""
     from ..runtime import reference
     from ..runtime.registry import installed_blocks
 
     known = installed_blocks()
+    if markdown:
+        print(reference.markdown(known))
+        return
     if name is None:
         rows = [(key, reference.summary(block)) for key, block in known.items()]
         print(table_text(rows, "<<"))

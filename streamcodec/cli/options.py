@@ -6,7 +6,6 @@ import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print the results as one JSON object.")]
 Threads = Annotated[int | None, typer.Option(help="Decoder threads. [default: every core]")]
-ProfileName = Annotated[str, typer.Option("--profile", help="See `streamcodec profiles`.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a flowgraph's parameter. Repeatable."),
@@ -17,4 +16,7 @@ Device = Annotated[
 ]
 SampleRate = Annotated[
     int | None, typer.Option(help="The sound card's. [default: 48000 if it can]")
+]
+FlowgraphName = Annotated[
+    str, typer.Argument(help="A .yaml or .py file, or a shipped one such as awgn.")
 ]

@@ -1,23 +1,28 @@
 """`streamcodec run`."""
 
 import sys
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from .display import Results, live_text, print_results, results_text
-from .options import Assignments, Json, Threads
+from .options import Assignments, FlowgraphName, Json, Threads
+from .watch import watch_text
 
 if TYPE_CHECKING:
     from ..runtime import Flowgraph
 
 
 def run(
-    flowgraph: Annotated[str, typer.Argument(help="A .yaml or .py file, or a shipped one: awgn.")],
+    flowgraph: FlowgraphName,
     assignments: Assignments = None,
     as_json: Json = False,
     threads: Threads = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Show each block's speed and share of the time.")
+    ] = False,
 ) -> None:
     """Run a flowgraph and print its sinks' results."""
     from ..byteio import PIPE
@@ -33,21 +38,34 @@ def run(
     def report(results: Results) -> None:
         print_results(results, as_json, sys.stderr if piped else sys.stdout)
 
-    results = run_graph(graph, threads, on_interrupt=report)
+    results = run_graph(graph, threads, report, watch)
     report(results)
     if any(isinstance(record, Overruns) and record.overruns for record in results.values()):
         raise typer.Exit(1)
 
 
 def run_graph(
-    graph: "Flowgraph", threads: int | None, on_interrupt: Callable[[Results], Any] | None = None
+    graph: "Flowgraph",
+    threads: int | None,
+    on_interrupt: Callable[[Results], Any] | None = None,
+    watch: bool = False,
 ) -> Results:
     """Run with live figures on a terminal. A signal gives the shell's usual exit status."""
     from ..runtime import Interrupted
 
+    began = time.monotonic()
+
+    def table() -> str:
+        return watch_text(graph.wiring, time.monotonic() - began) + "\n\n" if watch else ""
+
     try:
         with live_text() as show:
-            return graph.run(threads, show and (lambda results: show(results_text(results))))
+            try:
+                return graph.run(
+                    threads, show and (lambda results: show(table() + results_text(results)))
+                )
+            finally:
+                print(table(), end="", file=sys.stderr)
     except Interrupted as stop:
         if on_interrupt:
             on_interrupt(stop.results)

@@ -5,31 +5,49 @@ from typing import Annotated
 
 import typer
 
-from .options import ProfileName, Threads
+from .options import Threads
 from .run import run_shipped
 
 Source = Annotated[Path, typer.Argument(metavar="IN", help="A file, or - for standard input.")]
 Target = Annotated[Path, typer.Argument(metavar="OUT", help="A file, or - for standard output.")]
 
 
-def encode(source: Source, target: Target, profile: ProfileName = "block-1") -> None:
-    """Turn any file into code samples: raw little-endian float32."""
-    _transcode("encode", source, target, profile, None)
+def encode(
+    source: Source,
+    target: Target,
+    profile: Annotated[str, typer.Option(help="See `streamcodec profiles`.")] = "block-1",
+) -> None:
+    """Turn any file into code samples.
+
+    They are raw float32, raw complex64 if OUT ends in .cf32, and SigMF if it ends in .sigmf-meta.
+    """
+    from ..profiles import resolve
+
+    sink = _kind(source, target, samples=target) + "_sink"
+    run_shipped("encode", input=source, output=target, profile=resolve(profile), sink=sink)
 
 
 def decode(
-    source: Source, target: Target, profile: ProfileName = "block-1", threads: Threads = None
+    source: Source,
+    target: Target,
+    profile: Annotated[str | None, typer.Option(help="[default: SigMF's own, or block-1]")] = None,
+    threads: Threads = None,
 ) -> None:
     """Turn code samples back into the file.
 
     If any of it is lost, exit with 1, say which bytes, and keep the rest as OUT.partial.
     """
-    _transcode("decode", source, target, profile, threads)
-
-
-def _transcode(name: str, source: Path, target: Path, profile: str, threads: int | None) -> None:
-    from ..byteio import refuse_same_file
     from ..profiles import resolve
 
-    refuse_same_file(source, target)
-    run_shipped(name, threads, input=source, output=target, profile=resolve(profile))
+    kind, code = _kind(source, target, samples=source) + "_source", profile and resolve(profile)
+    run_shipped("decode", threads, input=source, output=target, profile=code, source=kind)
+
+
+def _kind(source: Path, target: Path, samples: Path) -> str:
+    """How the samples are stored. Also refuses an output that is the input."""
+    from ..byteio import refuse_same_file
+    from ..sigmf_meta import is_sigmf, sigmf_paths
+
+    for path in sigmf_paths(samples) if is_sigmf(samples) else [samples]:
+        refuse_same_file(*((path, target) if samples is source else (source, path)))
+    return "sigmf" if is_sigmf(samples) else "raw"

@@ -175,7 +175,7 @@ def satisfy_checks(
     for sweep in range(sweeps_done, sweeps_done + _MOST_SWEEPS):
         if stalled == _PATIENCE or not add_up(graph, frame.symbols, messages.sums):
             return
-        trust, level = survey(beliefs, frame, np.int64(0), len(frame.samples))
+        trust, level = survey(beliefs, frame, 0, len(frame.samples))
         _start_sweep(graph, messages)
         expected = 0.0
         for tile in range(tiles):

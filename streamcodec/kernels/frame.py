@@ -1,4 +1,4 @@
-"""What every schedule of the layered decoder does to a frame: take it in, survey it, step a tile."""
+"""What all the layered decoder's schedules do to a frame: take it in, survey it, step a tile."""
 
 from typing import NamedTuple
 

@@ -1,7 +1,7 @@
 """A SIMD register of float32 lanes as one numba value.
 
 It lowers to LLVM's portable vector type, so one source becomes AVX-512, AVX2 or NEON.
-Loads and stores are unaligned and unchecked.
+Loads and stores are unaligned, and unchecked unless NUMBA_BOUNDSCHECK is set.
 """
 
 import operator
@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import config, types
+from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-from .jit import inline
+from .jit import WIDE_LANES, inline
 
 Lanes = Any  # exists only inside compiled code
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-WIDTH = 16 if "+avx512f" in _FEATURES else 8
+WIDTH = 16 if "+avx512f" in _FEATURES or WIDE_LANES else 8
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(ir.IntType(32), WIDTH)
@@ -41,15 +42,14 @@ _lanes = _LanesType()
 
 
 def _instruction(result: Any, *operands: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Turn `emit(builder, *values)` into a function for kernels. None stands for any flat array,
-    which `emit` gets as a pointer to its first element."""
+    """Turn `emit(builder, *values)` into a function for kernels. A first operand of None is any
+    flat array, which `emit` gets together with the second as one address."""
 
     def define(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return emit(builder, *[
-                context.make_array(kind)(context, builder, value).data if wanted is None else value
-                for wanted, kind, value in zip(operands, signature.args, values, strict=True)
-            ])  # fmt: skip
+            if operands[0] is None:
+                values = _address(context, builder, signature.args[0], *values[:2]), *values[2:]
+            return emit(builder, *values)
 
         def typed(*given: Any) -> Any:
             kinds = [kind or actual for kind, actual in zip(operands, given, strict=True)]
@@ -67,8 +67,12 @@ def _instruction(result: Any, *operands: Any) -> Callable[[Callable[..., Any]], 
     return define
 
 
-def _address(builder: Any, array: Any, at: Any) -> Any:
-    return builder.bitcast(builder.gep(array, [at]), _FLOATS.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, value: Any, at: Any) -> Any:
+    array = context.make_array(kind)(context, builder, value)
+    if config.BOUNDSCHECK:
+        for index in at, builder.add(at, at.type(32 * WIDTH // kind.dtype.bitwidth - 1)):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [at]), _FLOATS.as_pointer())
 
 
 def _broadcast(builder: Any, vector: Any, value: Any) -> Any:
@@ -82,14 +86,14 @@ def _bitwise(builder: Any, name: str, left: Any, right: Any) -> Any:
 
 
 @_instruction(_lanes, None, types.int64)
-def load(builder: Any, array: Any, at: Any) -> Any:
-    """The 4 * WIDTH bytes that start at array[at]."""
-    return builder.load(_address(builder, array, at), align=1)
+def load(builder: Any, address: Any) -> Any:
+    """load(array, at): the 4 * WIDTH bytes that start at array[at]."""
+    return builder.load(address, align=1)
 
 
 @_instruction(types.void, None, types.int64, _lanes)
-def store(builder: Any, array: Any, at: Any, value: Any) -> None:
-    builder.store(value, _address(builder, array, at), align=1)
+def store(builder: Any, address: Any, value: Any) -> None:
+    builder.store(value, address, align=1)
 
 
 @_instruction(_lanes, types.float32)

@@ -77,7 +77,7 @@ def sweep_frame(
     ask_below, faint, counted_at = outer.reach, 0.1 + 2 / layout.chips, 1.0
     stalled = sweep = 0
     while sweep < _MOST_SWEEPS and stalled < _PATIENCE and expected >= enough:
-        trust, level = survey(beliefs, frame, np.int64(0), len(frame.samples))
+        trust, level = survey(beliefs, frame, 0, len(frame.samples))
         if level < counted_at / 1024:
             _recount_variance(layout, beliefs, frame)
             counted_at = level

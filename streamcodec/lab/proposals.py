@@ -45,8 +45,12 @@ class Brief:
         sections = max(16, 8 * (self.payload_bytes + CRC_BYTES) // bits // 16 * 16)
         while payload(sections + 16) <= self.payload_bytes or not payload(sections):
             sections += 16
-        sizes = {"sections": sections, "section_size": self.section_size, "allocation": "constant"}
-        return Code(**sizes | {"rate": self.rate, "gap_db": self.gap_db} | choices)
+        sizes: dict[str, Any] = {
+            "sections": sections,
+            "section_size": self.section_size,
+            "allocation": "constant",
+        }
+        return Code(**{**sizes, "rate": self.rate, "gap_db": self.gap_db, **choices})
 
     def parity_for(self, wrong: float, words: int = 1) -> int:
         """Errors cluster, and short frames have more than theory says, so allow for both."""
@@ -102,7 +106,7 @@ def _packets(brief: Brief) -> Iterator[tuple[float, Code]]:
             wrong = update.section_error_rate() * code.sections
             needed = 16 * round(min(wrong, brief.payload_bytes / 5, 2048) / 16)
             if needed <= checks or "checks" in brief.fixed:
-                yield _steps(update) * (1 + wrong / code.checks) ** 2, code
+                yield _steps(update) if needed <= 32 else _MOST_STEPS + wrong, code
                 break
             checks = needed
 

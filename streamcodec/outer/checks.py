@@ -11,7 +11,7 @@ from .reed_solomon import field_tables
 
 def _times(left: Ints | Bytes | Words, right: Ints | Bytes | Words) -> Bytes:
     exp, log = field_tables(8)
-    return exp[log[left] + log[right]].astype(np.uint8)
+    return np.asarray(exp[log[left] + log[right]], np.uint8)
 
 
 def _graph(tiles: int, check_tiles: int) -> checks.Graph:

@@ -110,7 +110,7 @@ class OuterCode:
         unsolved = np.ones(len(words), bool)
         for count in range(parity % 2, parity + 1, 2 * (parity // (2 * _ERASURE_TRIALS) + 1)):
             fixed, solved = self.reed_solomon.correct(words, rank < count)
-            # The more is erased, the likelier a false correction, so several words keep their first.
+            # False corrections grow with the erasures, so each of several words keeps its first.
             take = solved & unsolved if len(words) > 1 else solved
             best[take], unsolved[take] = fixed[take], False
             if take.any():

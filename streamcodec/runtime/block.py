@@ -3,7 +3,7 @@
 import logging
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -23,6 +23,9 @@ class Place:
     name: str
     ordinal: int  # among the graph's blocks of its type, so that twins draw different noise
     stopping: threading.Event  # set when the graph is told to stop; wait on it, never sleep
+    values: int = 0  # given out so far
+    busy_seconds: float = 0.0  # of processor time
+    queues: Sequence[Sized] = ()  # the batches that wait at each input
 
     def __deepcopy__(self, _: Any) -> "Place":
         return Place(self.name, self.ordinal, threading.Event())

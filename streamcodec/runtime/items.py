@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Doubles, Ints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,3 +41,4 @@ class Frames(Item):
     """A batch of whole frames, one to a row."""
 
     numbers: Ints  # rising along a stream; joins match on them
+    due: Doubles | None = None  # from a throttle: when each frame began and ended, monotonic clock

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from collections.abc import Mapping
 from typing import Literal, get_args, get_origin
 
 from ..settings import fields_of
@@ -38,3 +39,20 @@ def settings(block: type[Block]) -> list[tuple[str, str, str]]:
         if name != "name":
             rows.append((name, "required" if field.is_required() else default, about))
     return rows
+
+
+def markdown(blocks: Mapping[str, type[Block]]) -> str:
+    parts = [
+        "# Blocks",
+        "`streamcodec blocks --markdown` writes this page. In Python, `bit_source` is\n"
+        "`streamcodec.blocks.BitSource`, and so on. Every block also takes a `name`.",
+    ]
+    for name, block in blocks.items():
+        parts += [f"## {name}", description(block), signature(block)]
+        if rows := [
+            f"| `{key}` | {default} | {about} |" for key, default, about in settings(block)
+        ]:
+            parts.append(
+                "\n".join(["| setting | default | meaning |", "| --- | --- | --- |", *rows])
+            )
+    return "\n\n".join(parts)

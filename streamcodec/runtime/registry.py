@@ -1,5 +1,6 @@
 """Finding blocks by the names that flowgraph files use."""
 
+import logging
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
@@ -24,7 +25,16 @@ def blocks_among(candidates: Iterable[object]) -> dict[str, type[Block]]:
 def installed_blocks() -> dict[str, type[Block]]:
     """The blocks of every entry point in the group, each of which is a block or a module."""
     found: dict[str, type[Block]] = {}
-    for entry in entry_points(group=GROUP):
-        loaded = entry.load()
+    # Ours come last, so that no package changes what a shipped flowgraph means.
+    for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name == "streamcodec"):
+        try:
+            loaded = entry.load()
+        except Exception as error:
+            if entry.name == "streamcodec":
+                raise
+            logging.getLogger("streamcodec").warning(
+                "Skipping the blocks of %s: %r", entry.value, error
+            )
+            continue
         found |= blocks_among(vars(loaded).values() if isinstance(loaded, ModuleType) else [loaded])
     return dict(sorted(found.items()))

@@ -16,8 +16,8 @@ from .wiring import Wiring
 
 Results = dict[str, Any]
 
-_POLL_SECONDS = 0.1
-_DRAIN_SECONDS = 0.4  # after a stop, for what is under way to reach the sinks
+_POLL_SECONDS = 0.2
+_DRAIN_SECONDS = 0.35  # after a stop, for what is under way to reach the sinks
 
 
 class BlockError(StreamcodecError):

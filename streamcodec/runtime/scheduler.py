@@ -5,6 +5,7 @@ cache and costs no hand-over. Only blocks that are heavy, or that wait, run on o
 """
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -123,7 +124,12 @@ class Node:
             self._deliver(self._run(job))
 
     def _run(self, job: Callable[[], Output]) -> list[Item]:
-        output = job()
+        place, began = self.block.place, time.thread_time()
+        items = self._items(job())
+        place.busy_seconds += time.thread_time() - began
+        return items
+
+    def _items(self, output: Output) -> list[Item]:
         if output is None:
             return []
         items: list[Any] = [output]
@@ -140,9 +146,11 @@ class Node:
         return items
 
     def _deliver(self, items: list[Item]) -> None:
-        for edge in self.outputs:
-            if edge.wanted:
-                edge.items.extend(filter(len, items))
+        for item in filter(len, items):
+            self.block.place.values += item.values.size
+            for edge in self.outputs:
+                if edge.wanted:
+                    edge.items.append(item)
 
 
 class Scheduler:
@@ -166,6 +174,7 @@ class Scheduler:
         # The short way to a join must hold all that is under way on the long one.
         under_way = sum(node.most_pending + _QUEUED_BATCHES for node in self.nodes)
         for node in self.nodes:
+            node.block.place.queues = [edge.items for edge in node.inputs.values()]
             if len(node.inputs) > 1:
                 node.join = Join(node.inputs)
                 for edge in node.inputs.values():

@@ -28,7 +28,7 @@ class LayeredDecoder:
     def decode(self, samples: Floats, noise: Floats, recorder: Recorder | None = None) -> Decisions:
         shape, tiles = (len(samples), len(self.dictionary.power)), self.dictionary.tiles
         symbols, certainty = np.zeros(shape, np.uint16), np.zeros(shape, np.float32)
-        bookkeeping = np.empty(tiles), np.empty(tiles, np.int64), np.empty(tiles, np.int64)
+        doubt, (due, rest) = np.empty(tiles), np.empty((2, tiles), np.int64)
         steps = TRACE_STEPS if recorder else 0
         past, levels = np.empty((steps, shape[1]), np.float32), np.empty(steps, np.float32)
         floors = [noise_floor(row, self.design_noise) for row in noise]
@@ -36,7 +36,9 @@ class LayeredDecoder:
         for index, frame in enumerate(samples):
             levels.fill(np.nan)
             own = noise[index % len(noise)], floors[index % len(noise)]
-            run(Frame(frame, *own, symbols[index], certainty[index], *bookkeeping, past, levels))
+            run(
+                Frame(frame, *own, symbols[index], certainty[index], doubt, due, rest, past, levels)
+            )
             if recorder:
                 for step in np.flatnonzero(np.isfinite(levels)).tolist():
                     recorder.record_likeliest(step, [index], levels[step], past[None, step])

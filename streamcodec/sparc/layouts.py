@@ -1,4 +1,4 @@
-"""Where the spread dictionary's rows lie. Offsets are wire format, so they use whole numbers only."""
+"""Where the spread dictionary's rows lie. This is wire format, so offsets use whole numbers."""
 
 import numpy as np
 
@@ -48,8 +48,8 @@ def coupled_offsets(
     for first in range(0, tiles, _TILES_AT_ONCE):
         tile = np.arange(first, min(tiles, first + _TILES_AT_ONCE))[:, None]
         part = slice(first * chips, (first + len(tile)) * chips)
-        draws = splitmix.stream(splitmix.key("order", seed), len(tile) * chips, part.start)
-        draws = (draws >> np.uint64(16)).astype(np.int64).reshape(len(tile), chips)
+        words = splitmix.stream(splitmix.key("order", seed), len(tile) * chips, part.start)
+        draws = (words >> np.uint64(16)).astype(np.int64).reshape(len(tile), chips)
         stratum = np.sort(draws >> 16 << 16 | np.arange(chips)) & 0xFFFF
         share = (stratum << 16 | draws & 0xFFFF) // chips
         start = (2 * tile + 1) * (samples - TILE - window) // (2 * tiles)

@@ -1,0 +1,120 @@
+"""Samples in files: GNU Radio's raw ones, and SigMF."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, Self
+
+from streamcodec.byteio import write_whole
+from streamcodec.code import Code
+from streamcodec.errors import InputError
+from streamcodec.extras import require
+from streamcodec.raw import ItemType, RawFormat, item_type_of
+from streamcodec.settings import setting
+from streamcodec.sigmf_meta import Recording, meta_text, read_meta, sigmf_paths
+from streamcodec.streams import Samples, Signal
+
+from .files import Reader, Writer, Written
+
+_BY_NAME = "auto is complex if the name ends in .cf32, .fc32, .cfile or .c64"
+
+
+class SampleReader(Reader):
+    def _signals(self, recording: Recording) -> Iterator[Signal]:
+        rest, size = b"", recording.format.item_bytes
+        while data := self._file.read(2**20):
+            data = rest + data
+            rest = data[len(data) - len(data) % size :]
+            values = recording.format.read(data)
+            yield Signal(values=values, sample_rate=recording.sample_rate, code=recording.code)
+        if rest:
+            logging.getLogger("streamcodec").warning(
+                "%s ends inside an item of %d bytes: it is cut short, or of another type.",
+                self.path,
+                size,
+            )
+
+
+class RawSource(SampleReader):
+    """Samples from a file of raw little-endian float32 or complex64, as GNU Radio writes them."""
+
+    item: Literal["auto", "float", "complex"] = setting("auto", about=_BY_NAME)
+
+    def process(self) -> Iterator[Signal]:
+        item = item_type_of(self.path) if self.item == "auto" else self.item
+        return self._signals(Recording(RawFormat(item), None, None))
+
+
+class SigmfSource(SampleReader):
+    """Samples from a SigMF recording of floats, with the code that it names, if any."""
+
+    path: Path = setting(about="the .sigmf-meta file")
+
+    def _data_path(self) -> Path:
+        meta, data = sigmf_paths(self.path)
+        self._recording = read_meta(meta)
+        return data
+
+    def process(self) -> Iterator[Signal]:
+        return self._signals(self._recording)
+
+
+class RawSink(Writer):
+    """Write samples as raw little-endian float32 or complex64, as GNU Radio reads them."""
+
+    item: Literal["auto", "float", "complex"] = setting("auto", about=_BY_NAME)
+
+    def __enter__(self) -> Self:
+        self._written = 0
+        self._item: ItemType = item_type_of(self.path) if self.item == "auto" else self.item
+        self._format = RawFormat(self._item)
+        return super().__enter__()
+
+    def process(self, signal: Samples | Signal) -> None:
+        self._write(self._format.write(signal.values))
+
+    def flush(self) -> None:
+        self._write(self._format.finish())
+        self._output.commit()
+
+    def _write(self, data: memoryview) -> None:
+        self._output.write(data)
+        self._written += len(data)
+
+    def result(self) -> Written:
+        return Written(self._written)
+
+
+class SigmfSink(RawSink):
+    """Write a SigMF recording. It names the code, so that `decode` needs no profile."""
+
+    path: Path = setting(about="the .sigmf-meta file")
+    item: Literal["float", "complex"] = setting("float", about="the samples' type")
+    sample_rate: float | None = setting(None, about="items a second, to note down", ge=1, le=1e12)
+
+    def __enter__(self) -> Self:
+        require("sigmf")
+        self._hash = hashlib.sha512()
+        self._code: Code | None = None
+        self._rate = self.sample_rate
+        return super().__enter__()
+
+    def _data_path(self) -> Path:
+        return sigmf_paths(self.path)[1]
+
+    def process(self, signal: Samples | Signal) -> None:
+        if self._code not in (None, signal.code):
+            raise InputError("a recording holds frames of one code, and these are of another")
+        self._code = signal.code
+        self._rate = self._rate or getattr(signal, "sample_rate", None)
+        super().process(signal)
+
+    def flush(self) -> None:
+        super().flush()
+        text = meta_text(self._item, self._hash.hexdigest(), self._rate, self._code)
+        write_whole(sigmf_paths(self.path)[0], text.encode())
+
+    def _write(self, data: memoryview) -> None:
+        self._hash.update(data)
+        super()._write(data)

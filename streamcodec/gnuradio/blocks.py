@@ -1,0 +1,139 @@
+"""The blocks. The samples are those of `streamcodec encode`, so either end can be the command."""
+
+import logging
+import time
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from ..codec import Codec
+from ..cores import thread_count
+from ..errors import StreamcodecError
+from ..framing import Packer, Unpacker
+from ..profiles import DEFAULT_PROFILE, Profile
+from ..raw import ItemType, RawFormat
+
+_ITEMS = {"float": np.float32, "complex": np.complex64}
+_WORK_DONE = -1
+_IDLE_SECONDS = 0.001
+
+
+class _Buffered(gr.basic_block):  # type: ignore[misc]
+    """Gathers input into batches, and gives out the tail, for which GNU Radio has no hook."""
+
+    def __init__(self, name: str, takes: Any, gives: Any, batch_bytes: int) -> None:
+        super().__init__(name, [takes], [gives])
+        self.set_tag_propagation_policy(gr.TPP_DONT)
+        self._gives, self._batch_bytes = gives, batch_bytes
+        self._held, self._ready = bytearray(), np.zeros(0, gives)
+        self._idle = self._ended = False
+
+    def _convert(self, data: bytes, last: bool) -> bytes:
+        raise NotImplementedError
+
+    def _input_ended(self) -> bool:
+        reader = self.gateway.detail().input(0)
+        return bool(reader.done() and not reader.items_available())
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        # Asking for no input keeps the block running while it still has something to do.
+        busy = len(self._ready) or self._held or self._input_ended()
+        return [0 if busy else 1]
+
+    def general_work(self, inputs: Any, outputs: Any) -> int:
+        if not len(self._ready):
+            if self._ended:
+                return _WORK_DONE
+            self._held += inputs[0].data
+            self.consume(0, count := len(inputs[0]))
+            self._ended = self._input_ended()
+            if self._ended or len(self._held) >= self._batch_bytes or (self._idle and not count):
+                self._ready = np.frombuffer(
+                    self._convert(bytes(self._held), self._ended), self._gives
+                )
+                self._held.clear()
+            elif not count:
+                time.sleep(_IDLE_SECONDS)
+            self._idle = not count
+        given, self._ready = np.split(self._ready, [len(outputs[0])])
+        outputs[0][: len(given)] = given
+        return len(given)
+
+
+class Encoder(_Buffered):
+    """Bytes to samples of mean power 1."""
+
+    def __init__(self, profile: Profile = DEFAULT_PROFILE, item: ItemType = "float") -> None:
+        self._codec, self._format = Codec(profile), RawFormat(item)
+        self._packer = Packer(self._codec.payload_bytes)
+        batch = self._codec.code.batch_frames * self._packer.capacity
+        super().__init__("streamcodec encoder", np.uint8, _ITEMS[item], batch)
+
+    def _convert(self, data: bytes, last: bool) -> bytes:
+        payloads = b"".join(self._packer.feed(data) + (self._packer.finish() if last else []))
+        rows = np.frombuffer(payloads, np.uint8).reshape(-1, self._codec.payload_bytes)
+        samples = bytes(self._format.write(self._codec.encode(rows)))
+        return samples + bytes(self._format.finish()) if last else samples
+
+
+class Decoder(_Buffered):
+    """Samples, from a frame's start and at the encoder's scale, to bytes.
+
+    Bytes that fail their check are left out. Each gap is logged, and the byte after it gets a tag
+    `missing_bytes`. Afterwards, `complete` says whether the whole stream arrived.
+    """
+
+    def __init__(
+        self,
+        profile: Profile = DEFAULT_PROFILE,
+        item: ItemType = "float",
+        noise_variance: float | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._codec, self._format = Codec(profile), RawFormat(item)
+        self._settings = noise_variance, threads
+        self._rest, self._unpacker = np.zeros(0, np.float32), Unpacker()
+        self._refused = False
+        self._decode(self._rest)  # checks the settings
+        batch = (
+            4 * self._codec.frame_samples * self._codec.code.batch_frames * thread_count(threads)
+        )
+        super().__init__("streamcodec decoder", _ITEMS[item], np.uint8, batch)
+
+    @property
+    def complete(self) -> bool:
+        return self._unpacker.complete and not self._refused
+
+    def _decode(self, samples: Any) -> Any:
+        payloads, ok = self._codec.decode(
+            samples.reshape(-1, self._codec.frame_samples), *self._settings
+        )
+        return payloads[ok]
+
+    def _convert(self, data: bytes, last: bool) -> bytes:
+        samples = np.concatenate([self._rest, self._format.read(data)])
+        whole, self._rest = np.split(
+            samples, [len(samples) - len(samples) % self._codec.frame_samples]
+        )
+        gaps, output, log = self._unpacker.gaps, bytearray(), logging.getLogger("streamcodec")
+        for payload in self._decode(whole):
+            expected = gaps.position
+            try:
+                start, piece = self._unpacker.read(payload.tobytes())
+            except StreamcodecError as error:
+                # An exception would end this thread alone, and leave the flowgraph hanging.
+                log.error("%s", error)
+                self._refused = self._ended = True
+                break
+            if start > expected:
+                log.error("streamcodec decoder: bytes %d to %d are missing", expected, start - 1)
+                at = self.nitems_written(0) + len(output)
+                self.add_item_tag(
+                    0, at, pmt.intern("missing_bytes"), pmt.from_uint64(start - expected)
+                )
+            output += piece
+        if last and not self._unpacker.ended:
+            log.error("streamcodec decoder: bytes %d to the end are missing", gaps.position)
+        return bytes(output)

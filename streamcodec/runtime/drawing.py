@@ -1,0 +1,45 @@
+"""A flowgraph as text for Mermaid or Graphviz. Users' names and settings stay plain text."""
+
+import html
+from collections.abc import Iterator
+
+from ..settings import changed_from_default
+from .block import Block
+from .wiring import Wiring
+
+_LONGEST_SETTING = 40
+
+
+def _lines(wiring: Wiring, block: Block) -> list[str]:
+    settings = [f"{k} = {v}" for k, v in changed_from_default(block).items() if k != "name"]
+    short = [s if len(s) <= _LONGEST_SETTING else s[:_LONGEST_SETTING] + "..." for s in settings]
+    return [*dict.fromkeys([wiring.names[block], block.type_name()]), *short]
+
+
+def _edges(wiring: Wiring) -> Iterator[tuple[int, int, str]]:
+    for inlet, connection in wiring.feeds.items():
+        label = str(wiring.outputs[connection.source])
+        if inlet != inlet.block.inlet():
+            label += f" to {inlet.port}"
+        yield wiring.order.index(connection.source), wiring.order.index(inlet.block), label
+
+
+def mermaid(wiring: Wiring) -> str:
+    def quoted(*lines: str) -> str:
+        safe = (
+            "".join(c if c.isalnum() or c in " =.,-/" else f"#{ord(c)};" for c in s) for s in lines
+        )
+        return '"' + "<br>".join(safe) + '"'
+
+    nodes = [f"b{n}[{quoted(*_lines(wiring, block))}]" for n, block in enumerate(wiring.order)]
+    edges = [f"b{start} -->|{quoted(label)}| b{end}" for start, end, label in _edges(wiring)]
+    return "\n    ".join(["flowchart LR", *nodes, *edges])
+
+
+def graphviz(wiring: Wiring) -> str:
+    def label(*lines: str) -> str:
+        return "[label=<" + "<br/>".join(html.escape(line) for line in lines) + ">]"
+
+    nodes = [f"b{n} {label(*_lines(wiring, block))}" for n, block in enumerate(wiring.order)]
+    edges = [f"b{start} -> b{end} {label(text)}" for start, end, text in _edges(wiring)]
+    return "\n    ".join(["digraph {", "rankdir=LR", "node [shape=box]", *nodes, *edges]) + "\n}"
