@@ -14,6 +14,7 @@ NAMES = [
     "modem_faults",
     "sweeps",
     "error_floor",
+    "peers",
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

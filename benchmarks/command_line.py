@@ -48,9 +48,14 @@ def main(only):
             ("run awgn --set frames=1000", 1),
             ("run awgn --set frames=100000", 1),
             ("run awgn --set frames=1000 --set ebn0=0", 1),
+            ("run awgn --set frames=1 --set profile=deep-1.5 --set ebn0=4.6", 1),
             ("encode 1kB small.f32", 3),
             ("decode small.f32 out", 3),
             ("encode 20MB large.f32", 1),
             ("decode large.f32 out", 1),
+            ("send 1kB --wav small.wav", 1),
+            ("receive out --wav small.wav", 1),
+            ("send 20MB --mode wire-50 --wav large.wav", 1),
+            ("receive out --wav large.wav", 1),
         ]:
             row(f"`{command}`", *min(measure(command, folder) for _ in range(repeats)))

@@ -62,7 +62,8 @@ def header(*cells):
 
 
 def row(*cells):
-    texts = [f"{c:.3g}" if isinstance(c, float) and c < 999 else c for c in cells]
+    texts = [f"{c:.3g}" if isinstance(c, float) and not c >= 999 else c for c in cells]
+    texts = ["-" if text == "nan" else text for text in texts]
     print("| " + " | ".join(f"{t:,.0f}" if isinstance(t, float) else str(t) for t in texts) + " |")
     sys.stdout.flush()
 

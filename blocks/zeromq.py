@@ -69,7 +69,8 @@ class ZmqSource(Socket):
             if message.more or len(data) % self._format.item_bytes:
                 raise InputError(
                     f"a message of {len(data)} bytes is not whole {self.item} items of "
-                    f"{self._format.item_bytes} bytes. Check the sender's type, and that it sends no key."
+                    f"{self._format.item_bytes} bytes. Check the sender's type, "
+                    "and that it sends no key."
                 )
             yield Signal(values=self._format.read(data))
 

@@ -24,7 +24,7 @@ def start(script):
 def output(process):
     with process:
         try:
-            text = process.communicate(timeout=200)[0]
+            text = process.communicate(timeout=90)[0]
         finally:
             process.kill()
     assert process.returncode == 0

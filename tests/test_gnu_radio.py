@@ -23,8 +23,8 @@ def test_companion_compiles_the_example_and_a_file_crosses_its_noise(cli, tmp_pa
     home = os.environ | {"HOME": str(tmp_path)}
     cli("companion", env=home)
     grcc = [gnu_radio.PYTHON, "/usr/bin/grcc", ".grc_gnuradio/streamcodec_example.grc", "-o", "."]
-    subprocess.run(grcc, env=home, check=True, timeout=200)
-    subprocess.run([gnu_radio.PYTHON, "streamcodec_example.py"], check=True, timeout=200)
+    subprocess.run(grcc, env=home, check=True, timeout=90)
+    subprocess.run([gnu_radio.PYTHON, "streamcodec_example.py"], check=True, timeout=90)
     assert Path("out.bin").read_bytes() == DATA
 
 
@@ -73,8 +73,13 @@ def test_zeromq_to_gnu_radio(ours, theirs, item, size):
     sent = np.fromfile("sent.f32", "f4")
     receiver = gnu_radio.start(f"""
 source = zeromq.{theirs}_source({size}, 1, "tcp://127.0.0.1:{port}", 100, False, -1)
-graph.connect(source, blocks.head({size}, {sent.nbytes // size}), blocks.file_sink({size}, "got"))
-graph.run()
+sink = blocks.file_sink({size}, "got")
+graph.connect(source, sink)
+graph.start()
+while sink.nitems_read(0) < {sent.nbytes // size}:
+    time.sleep(0.01)
+graph.stop()
+graph.wait()
 """)
     sink = blocks.ZmqSink(address=port, pattern=ours, item=item)
     Flowgraph(blocks.RawSource(path="sent.f32") >> sink).run()

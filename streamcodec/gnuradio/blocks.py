@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pmt
-from gnuradio import gr
+from gnuradio import blocks, gr
 
 from ..codec import Codec
 from ..cores import thread_count
@@ -17,52 +17,65 @@ from ..raw import ItemType, RawFormat
 
 _ITEMS = {"float": np.float32, "complex": np.complex64}
 _WORK_DONE = -1
-_IDLE_SECONDS = 0.001
+_IDLE_SECONDS = 0.005
 
 
-class _Buffered(gr.basic_block):  # type: ignore[misc]
-    """Gathers input into batches, and gives out the tail, for which GNU Radio has no hook."""
+class _Worker(gr.basic_block):  # type: ignore[misc]
+    """Gathers input into batches, and gives out the tail.
 
-    def __init__(self, name: str, takes: Any, gives: Any, batch_bytes: int) -> None:
-        super().__init__(name, [takes], [gives])
+    GNU Radio tells a Python block nothing of its input's end, and stops any that waits for input.
+    So this one never waits, and watches a null sink on the same stream, which does stop.
+    """
+
+    def __init__(self, owner: "_Converter", takes: Any, gives: Any, batch_bytes: int) -> None:
+        super().__init__("streamcodec", [takes], [gives])
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        self._gives, self._batch_bytes = gives, batch_bytes
+        self.watcher = blocks.null_sink(np.dtype(takes).itemsize)
+        self._convert, self._batch_bytes = owner._convert, batch_bytes
         self._held, self._ready = bytearray(), np.zeros(0, gives)
-        self._idle = self._ended = False
-
-    def _convert(self, data: bytes, last: bool) -> bytes:
-        raise NotImplementedError
-
-    def _input_ended(self) -> bool:
-        reader = self.gateway.detail().input(0)
-        return bool(reader.done() and not reader.items_available())
+        self._idle = self.ended = False
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        # Asking for no input keeps the block running while it still has something to do.
-        busy = len(self._ready) or self._held or self._input_ended()
-        return [0 if busy else 1]
+        return [0]
 
     def general_work(self, inputs: Any, outputs: Any) -> int:
         if not len(self._ready):
-            if self._ended:
+            if self.ended:
                 return _WORK_DONE
-            self._held += inputs[0].data
-            self.consume(0, count := len(inputs[0]))
-            self._ended = self._input_ended()
-            if self._ended or len(self._held) >= self._batch_bytes or (self._idle and not count):
-                self._ready = np.frombuffer(
-                    self._convert(bytes(self._held), self._ended), self._gives
-                )
-                self._held.clear()
-            elif not count:
-                time.sleep(_IDLE_SECONDS)
-            self._idle = not count
+            self._take(inputs[0])
         given, self._ready = np.split(self._ready, [len(outputs[0])])
         outputs[0][: len(given)] = given
         return len(given)
 
+    def _take(self, items: Any) -> None:
+        self._held += items.data
+        self.consume(0, len(items))
+        watcher = self.watcher.detail()
+        self.ended = watcher.done() and self.nitems_read(0) >= watcher.nitems_read(0)
+        paused = self._idle and not len(items)
+        if self.ended or len(self._held) >= (1 if paused else self._batch_bytes):
+            self._ready = np.frombuffer(
+                self._convert(bytes(self._held), self.ended), self._ready.dtype
+            )
+            self._held.clear()
+        elif not len(items):
+            time.sleep(_IDLE_SECONDS if paused else _IDLE_SECONDS / 100)
+        self._idle = not len(items)
 
-class Encoder(_Buffered):
+
+class _Converter(gr.hier_block2):  # type: ignore[misc]
+    def __init__(self, name: str, takes: Any, gives: Any, batch_bytes: int) -> None:
+        ports = (gr.io_signature(1, 1, np.dtype(kind).itemsize) for kind in (takes, gives))
+        super().__init__(name, *ports)
+        self._worker = _Worker(self, takes, gives, batch_bytes)
+        self.connect(self, self._worker, self)
+        self.connect(self, self._worker.watcher)
+
+    def _convert(self, data: bytes, last: bool) -> bytes:
+        raise NotImplementedError
+
+
+class Encoder(_Converter):
     """Bytes to samples of mean power 1."""
 
     def __init__(self, profile: Profile = DEFAULT_PROFILE, item: ItemType = "float") -> None:
@@ -78,7 +91,7 @@ class Encoder(_Buffered):
         return samples + bytes(self._format.finish()) if last else samples
 
 
-class Decoder(_Buffered):
+class Decoder(_Converter):
     """Samples, from a frame's start and at the encoder's scale, to bytes.
 
     Bytes that fail their check are left out. Each gap is logged, and the byte after it gets a tag
@@ -125,12 +138,12 @@ class Decoder(_Buffered):
             except StreamcodecError as error:
                 # An exception would end this thread alone, and leave the flowgraph hanging.
                 log.error("%s", error)
-                self._refused = self._ended = True
+                self._refused = self._worker.ended = True
                 break
             if start > expected:
                 log.error("streamcodec decoder: bytes %d to %d are missing", expected, start - 1)
-                at = self.nitems_written(0) + len(output)
-                self.add_item_tag(
+                at = self._worker.nitems_written(0) + len(output)
+                self._worker.add_item_tag(
                     0, at, pmt.intern("missing_bytes"), pmt.from_uint64(start - expected)
                 )
             output += piece

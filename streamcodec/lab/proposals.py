@@ -90,7 +90,9 @@ def _blocks(brief: Brief) -> Iterator[tuple[float, Code]]:
             update = UpdateFunction.of(code)
             needed = brief.parity_for(update.section_error_rate() * code.sections, code.outer.words)
             if needed <= parity:
-                yield _steps(update), code
+                # With a fixed parity, constant power is the last resort.
+                if needed <= code.parity or error_rate is None:
+                    yield _steps(update) if needed <= code.parity else math.inf, code
                 break
             parity = needed
 
