@@ -88,9 +88,8 @@ def main(only):
             for line in gnu_radio.output(gnu_radio.start(INSIDE.format(Path(folder)))).splitlines():
                 threads, alone, inside = map(float, line.split())
                 row(threads, alone, inside, inside / alone)
-        print(
-            f"\nGNU Radio's Viterbi decoder: {float(gnu_radio.output(gnu_radio.start(VITERBI))):.3g} Mbit/s\n"
-        )
+        viterbi = float(gnu_radio.output(gnu_radio.start(VITERBI)))
+        print(f"\nGNU Radio's Viterbi decoder: {viterbi:.3g} Mbit/s\n")
     header("PUSH/PULL, MS/s", "PUB/SUB, MS/s")
     row(zeromq("push", "pull"), zeromq("pub", "sub"))
     print()

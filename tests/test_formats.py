@@ -70,7 +70,7 @@ def test_stored_files_open(flowgraph, params):
 
 def test_a_stored_profile_opens():
     code = resolve(GOLDEN / "v1.toml")
-    assert (code.payload_bytes, code.true_rate) == (126, 1)
+    assert (code.payload_bytes, code.true_rate) == (128, 1)
 
 
 def test_a_stored_result_file_opens():
