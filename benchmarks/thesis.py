@@ -21,19 +21,22 @@ def run(**params):
 
 
 def speed(dictionary, decoder):
-    """Inner bits a second, at snr 7."""
+    """The section error rate at snr 7, and Mbit/s of inner bits."""
     codec = Codec(replace(OPERATING_POINT, dictionary=dictionary))
     rng = np.random.default_rng(SEED)
-    sent = rng.integers(0, 64, (63, 512), np.uint16)
+    sent = rng.integers(
+        0, 64, (63 if dictionary in ("gaussian", "bernoulli") else 252, 512), np.uint16
+    )
     samples = codec.superpose(sent) + rng.normal(0, 7**-0.5, (len(sent), 2926))
     method = codec.decoder(decoder, sent=sent)
     with threadpool_limits(1):
+        codec.decide(samples[:1], 1 / 7, method)  # loads the kernels
         began = time.perf_counter()
-        codec.decide(samples, 1 / 7, method)
-        return sent.size * 6e-6 / (time.perf_counter() - began)
+        decided = codec.decide(samples, 1 / 7, method).symbols
+        return np.mean(decided != sent), sent.size * 6e-6 / (time.perf_counter() - began)
 
 
-def main(only):
+def error_rates():
     updates = [theory.UpdateFunction.of(OPERATING_POINT, snr) for snr in SNRS]
     header(f"Gaussian, {FRAMES} frames", *(f"snr {snr}" for snr in SNRS), "mean distance from x_k")
     row("predicted", *(update.section_error_rate() for update in updates), "")
@@ -45,11 +48,19 @@ def main(only):
         )
         rates = (result["sections"].section_error_rate for result in runs)
         row(decoder, *rates, "" if decoder == "threshold" else distance)
-    print()
+
+
+def speeds():
     header("snr 7: section error rate, Mbit/s", *DECODERS)
     for dictionary in "gaussian", "bernoulli", "hadamard", "spread":
         cells = []
         for decoder in DECODERS if dictionary == "spread" else DECODERS[:-1]:
-            rate = run(dictionary=dictionary, decoder=decoder)["sections"].section_error_rate
-            cells.append(f"{rate:.3f}, {speed(dictionary, decoder):.2g}")
+            cells.append("{:.3f}, {:.2g}".format(*speed(dictionary, decoder)))
         row(dictionary, *cells, *[""] * (len(DECODERS) - len(cells)))
+
+
+def main(only):
+    for table in error_rates, speeds:
+        if table.__name__.startswith(only):
+            table()
+            print()

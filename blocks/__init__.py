@@ -5,7 +5,7 @@ from .channels import Awgn, BurstErasures, ImpulsiveNoise, RayleighFading, Symbo
 from .coding import RsDecoder, RsEncoder, SoftDecoder, SparcEncoder
 from .distortion import Clipper, Quantiser
 from .files import FileSink, FileSource
-from .flow import DelaySink, Framer, Gain, Head, NullSink, Throttle
+from .flow import Framer, Gain, Head, NullSink
 from .meters import BerSink, CrcSink, SectionSink, TraceSink
 from .modem import Demodulator, Modulator
 from .pam import PamDemodulator, PamModulator
@@ -14,6 +14,7 @@ from .recordings import RawSink, RawSource, SigmfSink, SigmfSource
 from .sound_card import SoundCardSink, SoundCardSource
 from .sound_files import SoundFileSink, SoundFileSource
 from .sources import BitSource, NullSource, SymbolSource
+from .timing import DelaySink, Throttle
 from .transfers import TransferSink, TransferSource
 from .zeromq import ZmqSink, ZmqSource
 

@@ -56,7 +56,7 @@ def code_from_table(table: object) -> Code:
     if not isinstance(table, dict):
         raise InputError("a code is a table of parameters")
     for version in (value for key, value in table.items() if key.lower() == "format"):
-        if version != FORMAT:
+        if version not in (FORMAT, str(FORMAT)):
             raise InputError(f"its format is {version!r:.20}, and this release reads {FORMAT}")
     return resolve({key: value for key, value in table.items() if key.lower() != "format"})
 

@@ -163,6 +163,10 @@ def test_a_file_survives_a_spreadsheet():
         tally(values=[2.5], max_frames=30, out="b.csv")
         == totals(ResultFile(Path("b.csv")).rows)[0].tally
     )
+    Path("c.csv").write_text(
+        Path("a.csv").read_text().replace(str(counts.bits), f'"{counts.bits:,}"')
+    )
+    assert ResultFile(Path("c.csv")).rows[0].tally == counts
     Path("c.csv").write_text(Path("a.csv").read_text().replace(str(counts.bits), "9.6E+03"))
     with pytest.raises(InputError, match=r"c\.csv:2: bits is 9\.6E\+03: a spreadsheet"):
         ResultFile(Path("c.csv"))

@@ -36,6 +36,10 @@ def _whole(cells: dict[str, str], column: str) -> int:
         return 0
     if found := re.fullmatch(r"(\d{1,30})([.,]00?)?", text):
         return int(found[1])
+    if re.fullmatch(r"\d{1,3}([,\s']\d{3}){2,9}|\d{1,3}(\.\d{3}){2,9}|\d{1,3}[\s']\d{3}", text) or (
+        re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text) and not text.endswith("000")
+    ):  # in thousands; only 1.000 and 1,000 could also be a whole number with decimals
+        return int(re.sub(r"\D", "", text))
     if re.fullmatch(r"[\d.,]+e\+?\d+", text, re.IGNORECASE):
         raise InputError(
             f"{column} is {text}: a spreadsheet has rounded it. Save it with all its digits."
@@ -63,7 +67,10 @@ def _row(cells: dict[str, str]) -> Row:
         raise InputError(f"the row {cause}: its format is {cells['format']!r:.20}, not '{FORMAT}'")
     # The squares only set an interval's width, so a spreadsheet's rounding does them no harm.
     counts = [
-        int(_real(cells, c) or 0) if c.endswith("squares") else _whole(cells, c) for c in COUNTS
+        int(_real(cells, c) or 0)
+        if c.endswith("squares") and "e" in cells.get(c, "").lower()
+        else _whole(cells, c)
+        for c in COUNTS
     ]
     tally, ebn0_db, rate = Tally(*counts), _real(cells, "ebn0_db"), _real(cells, "rate")
     if not tally.possible or (rate is not None and not 0 < rate < 64):
