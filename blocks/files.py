@@ -49,6 +49,19 @@ class Writer(FileBlock):
             logging.getLogger("streamcodec").warning("What was written so far is in %s", partial)
 
 
+class StreamWriter(Writer):
+    """For a stream that is of use without its end, as a recording that Ctrl-C stops is."""
+
+    whole: bool = setting(False, about="if stopped early, leave PATH.partial and not PATH")
+
+    def _commit(self) -> bool:
+        """A stream that was stopped never replaces a file."""
+        if self.place.stopping.is_set() and (self.whole or self._output.path.exists()):
+            return False
+        self._output.commit()
+        return True
+
+
 @dataclass(frozen=True)
 class Written:
     bytes: int

@@ -83,6 +83,7 @@ class Link:
     all_zero: bool
     bursts: int
     unreadable_bursts: int  # from a later release
+    sample_rate: float | None = None
     mode: str | None = None
     first_burst_seconds: float | None = None
     snr_db: float | None = None
@@ -193,6 +194,7 @@ class Demodulator(Block):
         typical, mode = seen[len(seen) // 2], self._recent[-1][0].header.shape.mode
         return Link(
             *basics,
+            sample_rate=self._rates.source,
             mode=mode.name,
             carried=typical.carries(mode),
             first_burst_seconds=(self._first or 0) / SAMPLE_RATE,

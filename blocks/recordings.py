@@ -15,7 +15,7 @@ from streamcodec.settings import setting
 from streamcodec.sigmf_meta import Recording, meta_text, read_meta, sigmf_paths
 from streamcodec.streams import Samples, Signal
 
-from .files import Reader, Writer, Written
+from .files import Reader, StreamWriter, Written
 
 _BY_NAME = "auto is complex if the name ends in .cf32, .fc32, .cfile or .c64"
 
@@ -60,7 +60,7 @@ class SigmfSource(SampleReader):
         return self._signals(self._recording)
 
 
-class RawSink(Writer):
+class RawSink(StreamWriter):
     """Write samples as raw little-endian float32 or complex64, as GNU Radio reads them."""
 
     item: Literal["auto", "float", "complex"] = setting("auto", about=_BY_NAME)
@@ -76,7 +76,7 @@ class RawSink(Writer):
 
     def flush(self) -> None:
         self._write(self._format.finish())
-        self._output.commit()
+        self._commit()
 
     def _write(self, data: memoryview) -> None:
         self._output.write(data)
@@ -110,10 +110,11 @@ class SigmfSink(RawSink):
         self._rate = self._rate or getattr(signal, "sample_rate", None)
         super().process(signal)
 
-    def flush(self) -> None:
-        super().flush()
+    def _commit(self) -> bool:
         text = meta_text(self._item, self._hash.hexdigest(), self._rate, self._code)
-        write_whole(sigmf_paths(self.path)[0], text.encode())
+        if committed := super()._commit():
+            write_whole(sigmf_paths(self.path)[0], text.encode())
+        return committed
 
     def _write(self, data: memoryview) -> None:
         self._hash.update(data)

@@ -14,7 +14,7 @@ from streamcodec.modem.waveform import SAMPLE_RATE
 from streamcodec.settings import SettingError, setting
 from streamcodec.streams import Signal
 
-from .files import Reader, Writer
+from .files import Reader, StreamWriter
 
 _MOST_WAV_SAMPLES = 2**31 - 100  # a WAV file states its size in 32 bits
 
@@ -54,7 +54,7 @@ class SoundFileSource(Reader):
                 )
 
 
-class SoundFileSink(Writer):
+class SoundFileSink(StreamWriter):
     """Write sound with 16 bits a sample: FLAC if the name ends in .flac, and otherwise WAV."""
 
     def __post_init__(self) -> None:
@@ -110,7 +110,7 @@ class SoundFileSink(Writer):
             self._spool.seek(0)
             while data := self._spool.read(2**20):
                 self._output.write(data)
-        self._output.commit()
+        self._commit()
 
     def result(self) -> Played:
         return Played(self._seconds)

@@ -4,6 +4,6 @@ blocks:
   source: {type: file_source, path: $input, profile: $profile}
   outer:  {type: rs_encoder}
   inner:  {type: sparc_encoder}
-  sink:   {type: $sink, path: $output}
+  sink:   {type: $sink, path: $output, whole: true}
 connect:
   - source >> outer >> inner >> sink

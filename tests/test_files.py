@@ -1,4 +1,7 @@
 import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -95,3 +98,18 @@ def test_bad_paths(cli):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_reported(cli):
     assert "No space left" in cli("encode", "-", "/dev/full", stdin=DATA, status=1).errors
+
+
+@pytest.mark.parametrize(
+    "command", [["encode", "-", "keep.f32"], ["send", "-", "--wav", "keep.wav"]]
+)
+def test_ctrl_c_never_replaces_a_good_file(command):
+    Path(command[-1]).write_text("precious")
+    with subprocess.Popen(
+        [sys.executable, "-m", "streamcodec", *command], stdin=subprocess.PIPE
+    ) as process:
+        process.stdin.write(DATA * 30)  # more than a pipe holds, so it is running by now
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+    assert Path(command[-1]).read_text() == "precious"

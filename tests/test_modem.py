@@ -258,7 +258,10 @@ def test_every_burst_length_has_a_code_that_fits():
         for symbols in range(waveform.fewest_symbols, waveform.most_symbols + 1):
             shape = burst_shape(mode, symbols)
             assert shape.code.payload_bytes % 2 == 0
-            assert shape.code.true_rate == pytest.approx(mode.rate, rel=0.01)
+            nominal = mode.rate * shape.code.frame_samples / 8
+            assert shape.code.payload_bytes == pytest.approx(
+                nominal, abs=18 if mode.checks_in else 3
+            )
             assert (
                 shape.frames * shape.code.frame_samples + waveform.header_samples
                 <= symbols * waveform.slots
@@ -281,3 +284,8 @@ def test_interpolation_is_exact_in_the_band():
 def test_model_selection_finds_the_true_order():
     power = RNG.normal(size=2000) ** 2 + 50 * (np.arange(2000) < 40)
     assert select_order(np.cumsum(power[::-1])[::-1][:1500], 2000) == pytest.approx(40, abs=2)
+
+
+def test_a_recording_too_slow_for_the_mode_says_so(cli):
+    soundfile.write("heard.wav", signal.resample_poly(send("wire-20"), 1, 2), 24_000)
+    assert "cuts off the band" in cli("receive", "out", "--wav", "heard.wav", status=1).errors

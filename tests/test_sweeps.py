@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from streamcodec import Flowgraph, InputError, blocks, theory
+from streamcodec import Block, Flowgraph, InputError, Samples, blocks, theory
 from streamcodec.cli.ber import parse_values
 from streamcodec.lab import Sweep, plot
 from streamcodec.lab.result_file import ResultFile
@@ -263,3 +263,56 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts():
         assert tally(scheduler=address) == tally()
     Path("scale.py").write_text("SCALE = 0.255")
     assert measure("graph.yaml", [], max_frames=1)[0].total.key != local.key
+
+
+def test_the_key_follows_a_blocks_helpers():
+    def key(factor):
+        scope = {"__name__": "script"}
+        exec(
+            OWN_BLOCK.replace("from scale import SCALE", f"def helper(): return {factor}").replace(
+                "SCALE", "helper()"
+            ),
+            scope,
+        )
+        graph = compared(blocks.PamModulator() >> scope["Hiss"]() >> blocks.PamDemodulator())
+        return measure(graph, [], max_frames=1)[0].total.key
+
+    assert key(0.1) == key(0.1) != key(0.2)
+
+
+def test_a_flowgraph_imports_from_its_folder_late_and_edits_start_a_new_curve():
+    Path("lib").mkdir()
+    Path("graph.py").write_text(
+        "from streamcodec import load_flowgraph\n"
+        "def flowgraph():\n    from lib.k import BITS\n    return load_flowgraph('pam', bits=BITS)"
+    )
+    rows = []
+    for text in "BITS = 1", "BITS = 1 + 1":
+        Path("lib/k.py").write_text(text)
+        rows += [point.total for point in measure("graph.py", [1, 2], max_frames=1)]
+    assert rows[0].curve == rows[1].curve != rows[2].curve == rows[3].curve
+
+
+def test_blocks_that_share_a_seed_go_on_sharing_it():
+    class Flip(Block):
+        seed: int = 7
+
+        def process(self, signal: Samples) -> Samples:
+            signs = np.random.default_rng(self.seed).choice([-1, 1], signal.values.shape[1])
+            return replace(signal, values=signal.values * signs)
+
+    graph = compared(blocks.PamModulator() >> Flip() >> Flip() >> blocks.PamDemodulator())
+    assert tally(graph, [], max_frames=5).frame_errors == 0
+
+
+def test_what_the_sweep_would_overrule_or_delete_is_refused():
+    with pytest.raises(InputError, match="sets 'ebn0'"):
+        measure("pam", [4], "ebn0_db", {"ebn0": 9})
+    with pytest.raises(InputError, match="same flowgraph"):
+        measure("awgn", [1, 2], "seed")
+    measure(max_frames=1, out="a.csv")
+    noted = Path("a.csv").read_text() + "ran on the lab PC, 4 Jan"
+    Path("a.csv").write_text(noted)
+    with pytest.raises(InputError, match=r"a\.csv:3"):
+        measure(out="a.csv")
+    assert Path("a.csv").read_text() == noted

@@ -91,7 +91,7 @@ def ber(
         return _replay(planned[0][1][0], seed, replay, as_json)
 
     found: dict[str, float] = {}
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with lab:
         try:
             with live_text() as show:

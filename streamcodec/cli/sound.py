@@ -36,6 +36,7 @@ def send(
     speaker = _end("sink", wav, device, sample_rate)
     if wav:
         refuse_same_file(file, wav)
+        speaker["whole"] = True
     settings = {"mode": mode, "repair": repair, "repeat": repeat, "lead_in": lead_in}
     results = run_shipped("send", input=file, speaker=speaker, **settings)
     _tell(f"Sent {results['file']}.")
@@ -82,6 +83,8 @@ def receive(
 
 def advice(results: Results) -> str:
     """Why frames were lost, as far as the demodulator can tell, and what to do."""
+    from ..modem.modes import find_mode
+
     link = results["link"]
     if link.unreadable_bursts:
         return "The sender uses a later format. Upgrade streamcodec."
@@ -95,6 +98,8 @@ def advice(results: Results) -> str:
             f"There was no transmission in {link.seconds:.0f} s of sound. If one was playing, "
             "turn it up or send with --mode room-0."
         )
+    if link.sample_rate < 2.1 * find_mode(link.mode).waveform.high_hz:
+        return f"A rate of {link.sample_rate:g} cuts off the band of {link.mode}. Record at 48000."
     measured = f"The SNR was {link.snr_db:.1f} dB"
     if link.clipped > 1e-3:
         measured += f", and {link.clipped:.1%} of the samples were clipped: turn the volume down"

@@ -1,6 +1,6 @@
 """Drawing error-rate curves."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -41,13 +41,13 @@ def _axis(rows: list[Row]) -> str:
     )
 
 
-def _curves(rows: list[Row], swept: str) -> dict[str, list[Row]]:
-    """By name. Where one name has several problems at one place, later ones get a number."""
+def _curves(rows: list[Row]) -> dict[str, list[Row]]:
+    """By name. Where one name stands for several flowgraphs, the later ones get a number."""
     curves: dict[str, list[Row]] = defaultdict(list)
-    seen: Counter[Any] = Counter()
+    versions: dict[str, dict[str, int]] = defaultdict(dict)
     for row in rows:
-        seen[place := (row.name, _position(row, swept))] += 1
-        curves[row.name + f" ({seen[place]})" * (seen[place] > 1)].append(row)
+        number = versions[row.name].setdefault(row.curve, len(versions[row.name]) + 1)
+        curves[row.name + f" ({number})" * (number > 1)].append(row)
     if len(curves) > MOST_CURVES:
         raise InputError(f"a picture takes at most {MOST_CURVES} curves, not {len(curves)}")
     return curves
@@ -99,7 +99,7 @@ def plot(files: Iterable[str | Path], out: str | Path) -> None:
     if not rows:
         raise InputError("there are no results to draw")
     swept = _axis(rows)
-    curves = _curves(rows, swept)
+    curves = _curves(rows)
     inner = "bit" if all(row.tally.bits for row in rows) else "section"
     with picture(Path(out), 1, 2, (10, 4.2), sharex=True) as panels:
         for axes, kind in zip(panels, (inner, "frame"), strict=True):

@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import inspect
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -23,11 +22,12 @@ from ..runtime import Block, Flowgraph
 from ..runtime.files import FlowgraphFile, shipped_flowgraphs
 from ..runtime.registry import installed_blocks
 from ..tally import Tally
+from .fingerprint import own_code
 
 Subject = str | Path | Code | Mapping[str, Any] | Flowgraph
 
 NOISE_LEVELS = "ebn0_db", "snr_db", "gap_db"
-_SET_BY_THE_SWEEP = {"name", "seed", "frames", "first_frame", "batch"}
+_SET_BY_THE_SWEEP = {"name", "frames", "first_frame", "batch"}
 
 
 class Outcome(NamedTuple):
@@ -118,26 +118,37 @@ class Problem:
     @cached_property
     def key(self) -> str:
         """A hash of all that decides the error rates: blocks, settings, wiring and code."""
-        wiring, digest = self.graph.wiring, hashlib.sha256(version("streamcodec").encode())
+        python = [content for name, content in self._files.items() if name.endswith(".py")]
+        return _hash(self._structure, self._all_settings(), python)
+
+    @cached_property
+    def curve(self) -> str:
+        """The same for all points that differ only in the swept value."""
+        if isinstance(self.source, Flowgraph):
+            return _hash(self._structure, self._all_settings(*NOISE_LEVELS, "snr"))
+        return _hash(self._structure, list(self._files.values()), sorted(self.params.items()))
+
+    @cached_property
+    def _structure(self) -> list[Any]:
+        wiring = self.graph.wiring
         place = {block: index for index, block in enumerate(wiring.order)}
-        for block in wiring.order:
-            settings = {k: v for k, v in _settings(block).items() if k not in _SET_BY_THE_SWEEP}
-            feeds = sorted(
-                (i.port, place[c.source]) for i, c in wiring.feeds.items() if i.block is block
-            )
-            with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
-                digest.update(repr((block.type_name(), settings, feeds)).encode())
-            if not type(block).__module__.startswith("streamcodec."):
-                digest.update(_source_of(type(block)))
-        for name, content in self._files.items():
-            digest.update(content * name.endswith(".py"))
-        return "k" + digest.hexdigest()[:20]  # the letter keeps spreadsheets from seeing a number
+        feeds = sorted((place[i.block], i.port, place[c.source]) for i, c in wiring.feeds.items())
+        blocks = [(block.type_name(), *own_code(type(block), set())) for block in wiring.order]
+        return [version("streamcodec"), feeds, blocks]
+
+    def _all_settings(self, *left_out: str) -> list[dict[str, Any]]:
+        def kept(block: Block) -> dict[str, Any]:
+            ignored = {*_SET_BY_THE_SWEEP, *left_out, "seed" * _seeded_by_frame(block)}
+            return {name: value for name, value in _settings(block).items() if name not in ignored}
+
+        return [kept(block) for block in self.graph.wiring.order]
 
     @cached_property
     def _files(self) -> dict[str, bytes]:
         if isinstance(self.source, Flowgraph):
             return {}
-        return {path.name: path.read_bytes() for path in self.source.own_files()}
+        _ = self.graph  # building it may import more
+        return self.source.own_files()
 
     def frames_at_once(self, first_frame: int) -> int:
         """Few at first, so that a point that stops soon wastes little."""
@@ -149,8 +160,9 @@ class Problem:
         for block in graph.wiring.order:
             if "seed" in _settings(block):
                 # A generator that runs on from frame to frame would repeat itself in every piece.
-                own = splitmix.key(f"{graph.wiring.order.index(block)} {first_frame}", seed) >> 32
-                vars(block)["seed"] = seed if getattr(block, "seeded_by_frame", False) else own
+                # Blocks that share a seed, as an interleaver and its inverse do, go on sharing one.
+                own = splitmix.key(f"{vars(block)['seed']} {first_frame}", seed) >> 32
+                vars(block)["seed"] = seed if _seeded_by_frame(block) else own
             if not block.ports().inputs:
                 vars(block).update(first_frame=first_frame, frames=frames)
         return graph
@@ -188,14 +200,14 @@ class Problem:
         )
 
 
-def _source_of(block: type) -> bytes:
-    try:
-        return inspect.getsource(block).encode()
-    except (OSError, TypeError):  # typed into an interpreter
-        code = block.process.__code__  # type: ignore[attr-defined]
-        return repr(
-            (code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)])
-        ).encode()
+def _seeded_by_frame(block: Block) -> bool:
+    return getattr(block, "seeded_by_frame", False)
+
+
+def _hash(*parts: Any) -> str:
+    with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
+        digest = hashlib.sha256(repr(parts).encode()).hexdigest()
+    return "k" + digest[:20]  # the letter keeps spreadsheets from seeing a number
 
 
 _unpacked: dict[str, tuple[Problem, tempfile.TemporaryDirectory[str]]] = {}
@@ -215,6 +227,7 @@ class PortableProblem(NamedTuple):
         if not (found := _unpacked.get(self.key)):
             folder = tempfile.TemporaryDirectory()
             for name, content in self.files.items():
+                Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder.name, name).write_bytes(content)
             file = FlowgraphFile(Path(folder.name, self.main_file))
             problem = Problem(file, self.params, self.swept, self.value)

@@ -18,9 +18,11 @@ MOST_BYTES = 2**26
 COUNTS = [count.name for count in fields(Tally)]
 COLUMNS = [
     "name", "ebn0_db", "seed", "first_frame", *COUNTS, "swept", "value", "rate", "samples",
-    "seconds", "failed", "key", "format",
+    "seconds", "failed", "curve", "key", "format",
 ]  # fmt: skip
 _NEEDED = ["name", "ebn0_db", "seed", "first_frame", "frames", "frame_errors", "bits", "bit_errors"]
+# A name and then a number, or part of a name. Anything else may be a note of the user's.
+_ROW_START = re.compile(rb'"|[^,]*,(-?[\d.]*$|-?[\d.e-]*,)|[^, ]*( [^, ]*=[^, ]*)* ?$')
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -86,6 +88,7 @@ def _row(cells: dict[str, str]) -> Row:
         value=cells.get("value", "").removeprefix("'"),
         ebn0_db=ebn0_db,
         rate=rate,
+        curve=cells.get("curve", "").lower(),
         samples=_whole(cells, "samples") or None,
         seconds=_real(cells, "seconds") or 0.0,
         failed=tuple(map(int, re.findall(r"\d{1,19}", cells.get("failed", "")))),
@@ -144,6 +147,7 @@ class ResultFile:
                 if (
                     found
                     and ours
+                    and _ROW_START.match(line)
                     and not line.rstrip(b'"').endswith((b"\n", b"\r", FORMAT.encode()))
                 ):
                     return len(content) - len(line)

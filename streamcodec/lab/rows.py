@@ -24,6 +24,7 @@ class Row:
     ebn0_db: float | None = None
     rate: float | None = None
     samples: int | None = None
+    curve: str = ""
     seconds: float = 0.0
     failed: tuple[int, ...] = ()  # the first frames that were lost
 

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..runtime import Flowgraph
 from ..settings import Checked, setting
 from .pools import open_pool
-from .problem import Outcome, Problem, Subject, open_subject
+from .problem import NOISE_LEVELS, Outcome, Problem, Subject, open_subject
 from .result_file import ResultFile
 from .rows import MOST_LISTED_FAILURES, Row, without_repeats
 
@@ -107,7 +107,14 @@ class Sweep(metaclass=Checked):
 
     def measure(self, problem: Problem, name: str, frames: int | None = None) -> Point:
         frames = frames or self.max_frames or (2**62 if self.max_seconds else 10_000)
-        blank = Row(problem.key, name, self.seed, swept=problem.swept, value=_label(problem.value))
+        blank = Row(
+            problem.key,
+            name,
+            self.seed,
+            curve=problem.curve,
+            swept=problem.swept,
+            value=_label(problem.value),
+        )
         self._file = self._file or (ResultFile(self.out, create=True) if self.out else None)
         stored = self._file.rows if self._file else []
         earlier = without_repeats(r for r in stored if (r.key, r.seed) == (blank.key, self.seed))
@@ -180,8 +187,14 @@ def plan_curve(
         title = Path(str(subject)).stem if title.endswith(".toml") else title
     problems = [Problem(source, implied | params, swept, value) for value in values]
     problems = problems or [Problem(source, implied | params)]
-    for problem in problems:
-        _ = problem.key
+    if overruled := {"seed", "frames", "ebn0" if swept in NOISE_LEVELS else swept, swept} & set(
+        params
+    ):
+        raise InputError(f"the sweep itself sets '{overruled.pop()}'. See --seed and --max-frames.")
+    if len({problem.key for problem in problems}) < len({_label(p.value) for p in problems}):
+        raise InputError(
+            f"some values of '{swept}' give the same flowgraph. For seeds, use --seed."
+        )
     return " ".join(
         [title, *(f"{name}={_label(value)}" for name, value in params.items())]
     ), problems

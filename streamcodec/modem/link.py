@@ -64,8 +64,9 @@ class Measurement:
         edge = len(snr) // 50
         there = np.interp(other.hertz, own.hertz, snr, snr[:edge].mean(), snr[-edge:].mean())
         there *= min(1, (own.high_hz - own.low_hz) / (other.high_hz - other.low_hz))
-        needed = np.log1p(mode.longest_burst.code.design_snr * from_db(_MARGIN_DB))
-        return bool(np.log1p(there).mean() >= needed)
+        needed = mode.longest_burst.code.design_snr * from_db(_MARGIN_DB)
+        # Very clean carriers make up for poor ones only so far.
+        return bool(np.log1p(np.minimum(there, 10 * needed)).mean() >= np.log1p(needed))
 
     @cached_property
     def fastest_mode(self) -> Mode | None:

@@ -33,9 +33,10 @@ class FlowgraphFile:
         self._source = (PythonFlowgraph if path.suffix.lower() == ".py" else YamlFlowgraph)(path)
         self.defaults = self._source.defaults
 
-    def own_files(self) -> list[Path]:
-        """This file, and the Python files beside it that it has brought in."""
-        return [self.path, *self._source.imported]
+    def own_files(self) -> dict[str, bytes]:
+        """This file, and the Python files in its folder that it imports, by relative name."""
+        names = [self.path.name, *sorted(self._source.imported)]
+        return {name: (self.path.parent / name).read_bytes() for name in names}
 
     def build(self, params: Mapping[str, Any]) -> Flowgraph:
         for name in params:

@@ -31,33 +31,40 @@ def _blamed_on(path: Path) -> Iterator[None]:
         raise InputError(f"{path}{''.join(lines[-1:])}: {kind}{error}") from error
 
 
-def import_file(path: Path) -> tuple[ModuleType, list[Path]]:
-    """Run a user's Python file as a module. Like a script, it can import its neighbours.
+@contextmanager
+def _beside(path: Path, used: set[str]) -> Iterator[None]:
+    """Let a user's file import its neighbours, as a script can, and note their names in `used`."""
+    folder = path.absolute().parent
+    with _IMPORTING, _blamed_on(path):
+        before = set(sys.modules)
+        sys.path.append(str(folder))
+        try:
+            yield
+        finally:
+            sys.path.pop(len(sys.path) - 1 - sys.path[::-1].index(str(folder)))
+            for name in set(sys.modules) - before:
+                stem, module = name.replace(".", "/"), sys.modules[name]
+                file = getattr(module, "__file__", None)
+                found = {
+                    own
+                    for own in (f"{stem}.py", f"{stem}/__init__.py")
+                    if file == str(folder / own)
+                }
+                if found and not name.startswith("streamcodec"):
+                    used |= found
+                    # Forgotten, so that another folder's file of that name is not mistaken for it.
+                    del sys.modules[name]
 
-    Also returns the neighbours that it used.
-    """
-    folder = path.resolve().parent
+
+def import_file(path: Path, used: set[str]) -> ModuleType:
+    """Run a user's Python file as a module."""
     module = ModuleType(f"streamcodec_file_{path.stem}")
     module.__file__ = str(path)
     source = path.read_bytes()
-    with _IMPORTING, _blamed_on(path):
-        before = set(sys.modules)
+    with _beside(path, used):
         sys.modules[module.__name__] = module
-        sys.path.append(str(folder))
-        try:
-            exec(compile(source, str(path), "exec"), vars(module))
-        finally:
-            sys.path.pop(len(sys.path) - 1 - sys.path[::-1].index(str(folder)))
-        new = sorted(set(sys.modules) - before)
-        used = [
-            name
-            for name in new
-            if getattr(sys.modules[name], "__file__", "") == str(folder / f"{name}.py")
-        ]
-        # Forgotten, so that another folder's file of the same name is not mistaken for one.
-        for name in used:
-            del sys.modules[name]
-    return module, [folder / f"{name}.py" for name in used]
+        exec(compile(source, str(path), "exec"), vars(module))
+    return module
 
 
 class PythonFlowgraph:
@@ -65,7 +72,8 @@ class PythonFlowgraph:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        module, self.imported = import_file(path)
+        self.imported: set[str] = set()
+        module = import_file(path, self.imported)
         found = getattr(module, "flowgraph", None)
         if found is None:
             raise InputError(
@@ -78,7 +86,7 @@ class PythonFlowgraph:
         }
 
     def build(self, params: Mapping[str, Any]) -> Flowgraph:
-        with _blamed_on(self._path):
+        with _beside(self._path, self.imported):
             made = self._make(**params)
             if not isinstance(made, Block | Flowgraph):
                 raise InputError(f"`flowgraph` gave {made!r:.60}, not a Flowgraph")

@@ -38,7 +38,7 @@ class YamlFlowgraph:
             raise document.error(f"at most {MOST_BLOCKS} blocks", self._keys["blocks"])
         self.defaults: dict[str, Any] = self._sections["params"]
         self._types = dict(installed_blocks())
-        self.imported: list[Path] = []
+        self.imported: set[str] = set()
         for index, name in enumerate(self._sections["imports"]):
             with document.at(self._keys["imports"], index):
                 self._import(path.parent, str(name))
@@ -47,9 +47,9 @@ class YamlFlowgraph:
         file = folder / name
         if file.name != name or file.suffix != ".py" or not file.is_file():
             raise InputError(f"'{name}' should be a .py file in the same folder as this one")
-        module, neighbours = import_file(file)
+        module = import_file(file, self.imported)
         self._types |= blocks_among(vars(module).values())
-        self.imported += [file, *neighbours]
+        self.imported.add(name)
 
     def build(self, params: Mapping[str, Any]) -> Flowgraph:
         values = self.defaults | dict(params)
