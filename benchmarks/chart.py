@@ -8,7 +8,7 @@ from streamcodec.pictures import picture
 from streamcodec.profiles import resolve
 
 DOCS = Path(__file__).parents[1] / "docs"
-FAMILIES = "block", "packet", "quick", "fast", "stream", "deep"
+FAMILIES = "block", "packet", "quick", "fast", "swift", "stream", "deep"
 # Name, gaps in dB, Mbit/s a core. Sources are in docs/profiles.md.
 FIVE_G = 1.43, 1.37, 1.54, 1.71, 2.08
 PEERS = [

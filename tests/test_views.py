@@ -54,7 +54,9 @@ def test_the_spectrum_is_welchs_in_bounded_memory():
 
 
 def test_realtime_reports_delay_and_headroom():
-    results = load_flowgraph("realtime", profile="fast-1.5", gap=2, frames=3, sample_rate=4e6).run()
+    results = load_flowgraph(
+        "realtime", profile="swift-1.5", gap=2, frames=3, sample_rate=4e6
+    ).run()
     timing = results["timing"]
     assert (timing.frames, results["ber"].frame_errors) == (3, 0)
     assert timing.frame_seconds == pytest.approx(349_514 / 4e6, rel=1e-3)

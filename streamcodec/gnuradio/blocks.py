@@ -17,6 +17,7 @@ from ..raw import ItemType, RawFormat
 
 _ITEMS = {"float": np.float32, "complex": np.complex64}
 _WORK_DONE = -1
+_BUFFER_ITEMS = 2**20
 _IDLE_SECONDS = 0.005
 
 
@@ -30,6 +31,9 @@ class _Worker(gr.basic_block):  # type: ignore[misc]
     def __init__(self, owner: "_Converter", takes: Any, gives: Any, batch_bytes: int) -> None:
         super().__init__("streamcodec", [takes], [gives])
         self.set_tag_propagation_policy(gr.TPP_DONT)
+        # GNU Radio sizes the buffer before a block by its rate. Large ones mean few calls to Python.
+        self.set_relative_rate(1, _BUFFER_ITEMS // 2)
+        self.set_min_output_buffer(0, _BUFFER_ITEMS)
         self.watcher = blocks.null_sink(np.dtype(takes).itemsize)
         self._convert, self._batch_bytes = owner._convert, batch_bytes
         self._held, self._ready = bytearray(), np.zeros(0, gives)

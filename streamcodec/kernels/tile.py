@@ -124,14 +124,16 @@ def weigh(layout: Layout, beliefs: Beliefs, trust: float) -> None:
 def decide(layout: Layout, beliefs: Beliefs, tile: int, symbols: Words, certainty: Floats) -> float:
     """Write down each section's heaviest symbol and its weight. Returns how many are expected
     to be wrong."""
-    doubt = 0.0
-    for lane in range(min(TILE, layout.sections - tile * TILE)):
-        row = beliefs.leaders[lane] & (layout.choices - 1)
-        weight = beliefs.scores[row * TILE + lane] / beliefs.totals[lane]
-        symbols[tile * TILE + lane] = row + layout.choices * (weight < 0)
-        certainty[tile * TILE + lane] = abs(weight)
-        doubt += 1 - abs(weight)
-    return doubt
+    count, sure = min(TILE, layout.sections - tile * TILE), np.float32(0)
+    for lane in range(count):
+        # Unsigned indices spare the test for a negative one.
+        here, section = np.uint64(lane), np.uint64(tile * TILE + lane)
+        row = beliefs.leaders[here] & (layout.choices - 1)
+        weight = beliefs.scores[np.uint64(row * TILE + lane)] / beliefs.totals[here]
+        symbols[section] = row | (layout.choices & -np.int64(weight < 0))
+        certainty[section] = abs(weight)
+        sure += abs(weight)
+    return count - float(sure)
 
 
 @inline

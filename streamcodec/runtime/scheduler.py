@@ -36,6 +36,8 @@ class Node:
         self._process: Callable[..., Output] = getattr(block, "process")  # noqa: B009
         self._generator: Iterator[Item] | None = None
         self._started = False
+        # Waiting is not work, but the thread's own clock is too slow to read for every block.
+        self._clock = time.thread_time if workers else time.perf_counter
         self._end: End | None = None
 
     def advance(self, stopping: bool, overfill: bool) -> bool:
@@ -124,9 +126,9 @@ class Node:
             self._deliver(self._run(job))
 
     def _run(self, job: Callable[[], Output]) -> list[Item]:
-        place, began = self.block.place, time.thread_time()
+        began = self._clock()
         items = self._items(job())
-        place.busy_seconds += time.thread_time() - began
+        self.block.place.busy_seconds += self._clock() - began
         return items
 
     def _items(self, output: Output) -> list[Item]:
