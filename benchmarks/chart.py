@@ -15,7 +15,7 @@ PEERS = [
     ("5G LDPC in C, 1 kB", FIVE_G, 3),
     ("5G LDPC in Sionna, 1 kB", FIVE_G, 0.04),
     ("SR-LDPC authors' code, 0.7 kB", [1.46], 0.0013),
-    ("GNU Radio Viterbi (BER 3e-5)", [4], 40),
+    ("GNU Radio Viterbi (BER 3e-5)", [4], 85),
     ("sparc_public (section errors 6e-4)", [theory.gap_db(15, 1.05)], 0.084),
 ]
 UNKNOWN_GAP = [("AFF3CT WiMAX LDPC", 14), ("GNU Radio LDPC", 0.34), ("GNU Radio polar list", 0.28)]

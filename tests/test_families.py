@@ -38,7 +38,7 @@ def test_profile_holds_near_its_gap_and_far_above(name):
     assert (result.payloads == payloads).all()
 
 
-@pytest.mark.parametrize("name", ["fast-1.5", "packet-1"])
+@pytest.mark.parametrize("name", ["swift-1.5", "packet-1"])
 def test_a_lost_frame_does_not_cost_the_next(name):
     codec = Codec(name)
     samples = codec.encode(random_payloads(codec, 4))

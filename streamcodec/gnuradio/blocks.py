@@ -31,7 +31,7 @@ class _Worker(gr.basic_block):  # type: ignore[misc]
     def __init__(self, owner: "_Converter", takes: Any, gives: Any, batch_bytes: int) -> None:
         super().__init__("streamcodec", [takes], [gives])
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        # GNU Radio sizes the buffer before a block by its rate. Large ones mean few calls to Python.
+        # The rate sets the size of the buffer before a block. Large ones mean few calls.
         self.set_relative_rate(1, _BUFFER_ITEMS // 2)
         self.set_min_output_buffer(0, _BUFFER_ITEMS)
         self.watcher = blocks.null_sink(np.dtype(takes).itemsize)
