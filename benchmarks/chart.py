@@ -40,15 +40,14 @@ with picture(DOCS / "figures/profiles.png", size=(10, 6.2)) as axes:
             )
     for name, gaps, speed in PEERS:
         axes.plot(gaps, [speed] * len(gaps), "x", color="0.3")
-        axes.annotate(name, (max(gaps), speed), (6, -3), textcoords="offset points", size=8)
+        axes.annotate(name, (max(gaps), speed), (4, 5), textcoords="offset points", size=8)
     for index, (name, speed) in enumerate(UNKNOWN_GAP):
         axes.axhline(speed, color="0.6", linestyle=":", linewidth=0.8)
         axes.text(
-            13.8,
+            0.61,
             speed,
             f"{name}, gap not measured",
             size=8,
-            ha="right",
             va="top" if index == 2 else "bottom",
         )
     axes.set(
