@@ -58,6 +58,7 @@ class Code(metaclass=Checked, frozen=True):
     )
     window: int = setting(0, about="couple the sections: samples that each spans", ge=0)
     growth: float = setting(0.0, about="power grows by e**growth along a window", ge=0, le=10)
+    overhang: float = setting(0.0, about="how densely windows hang over the ends", ge=0, le=1)
     seed: int = setting(0, about="picks the dictionary", ge=0, lt=2**64)
 
     def __post_init__(self) -> None:

@@ -17,6 +17,7 @@ from .profiles import DEFAULT_PROFILE, Profile, resolve
 from .sparc.dense import DenseDictionary
 from .sparc.interfaces import Decisions, Decoder, Dictionary
 from .sparc.layered import LayeredDecoder
+from .sparc.layouts import Coupling
 from .sparc.least_squares import LeastSquaresDecoder
 from .sparc.spread import SpreadDictionary
 from .sparc.subsampled import HadamardDictionary
@@ -54,9 +55,9 @@ class Codec:
         self.code = code = resolve(profile)
         self.payload_bytes, self.frame_samples = code.payload_bytes, code.frame_samples
         self.outer = OuterCode(code.outer)
-        coupling = {"window": code.window, "growth": code.growth} if code.window else {}
+        coupling = [Coupling(code.window, code.growth, code.overhang)] if code.window else []
         self.dictionary = _DICTIONARIES[code.dictionary](
-            code.power(), code.section_size, code.frame_samples, code.seed, **coupling
+            code.power(), code.section_size, code.frame_samples, code.seed, *coupling
         )
 
     def encode(self, payloads: ArrayLike) -> Floats:

@@ -78,7 +78,7 @@ def test_any_instants_can_be_sampled(length, instants):
 if CHECKED:
 
     def test_the_check_sees_a_vector_that_sticks_out():
-        transform = kernel(lambda x: hadamard(x, 2, 1))
+        transform = kernel(lambda x: hadamard(x, 2))
         transform(np.zeros(32, np.float32))
         with pytest.raises(IndexError):
             transform(np.zeros(31, np.float32))

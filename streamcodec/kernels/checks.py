@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, Words
 from .frame import Frame, conclude, remember, survey
-from .hadamard import TILE, hadamard
+from .hadamard import hadamard, hadamard_between
 from .jit import helper, inline, kernel
-from .lanes import WIDTH, Lanes, load, maximum, splat, store, where_at_least
+from .lanes import TILE, Lanes, load, maximum, minimum, splat, store, tagged, where_at_least
 from .spreading import Layout
-from .tile import Beliefs, find_leaders, likelihoods, listen
+from .tile import Beliefs, cancel, likelihoods, listen
 
 FIELD = 256
 ROW = FIELD * TILE
+_HALF = ROW // 2
 _MOST_SWEEPS = 100
 _PATIENCE = 15
 _LEAST_MESSAGE = 1e-4  # of the mean; rounding in the transform hides anything smaller
@@ -62,12 +63,12 @@ def add_up(graph: Graph, symbols: Words, sums: Words) -> int:
 @inline
 def _flushed(value: Lanes) -> Lanes:
     """Zero in place of what would decay into denormals, which are slow."""
-    return where_at_least(maximum(value, splat(0.0) - value), splat(1e-12), value, splat(0.0))
+    return where_at_least(tagged(value, 2**31 - 1, 0), splat(1e-12), value, splat(0.0))
 
 
 @helper
 def _fill(spectrum: Floats, first_row: float, other_rows: float) -> None:
-    for at in range(0, ROW, WIDTH):
+    for at in range(0, ROW, TILE):
         store(spectrum, at, splat(first_row if at < TILE else other_rows))
 
 
@@ -79,7 +80,7 @@ def _start_sweep(graph: Graph, messages: Messages) -> None:
         for edge in range(2):
             running = messages.earlier[graph.check[tile, edge]]
             later, sent = messages.later[tile, edge], messages.sent[tile, edge]
-            for at in range(0, ROW, WIDTH):
+            for at in range(0, ROW, TILE):
                 store(later, at, load(running, at))
                 store(running, at, _flushed(load(running, at) * load(sent, at)))
     for check in range(len(messages.earlier)):
@@ -91,20 +92,16 @@ def _ask(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
     """What a check says of each symbol, from its other sections."""
     work, doubled, told = messages.work, messages.doubled, messages.told[edge]
     earlier, later = messages.earlier[graph.check[tile, edge]], messages.later[tile, edge]
-    for at in range(0, ROW, WIDTH):
+    for at in range(0, ROW, TILE):
         store(work, at, load(earlier, at) * load(later, at))
-    hadamard(work, FIELD, 1)
+    hadamard(work, FIELD)
     for row in range(FIELD):
-        for lane in range(0, TILE, WIDTH):
-            value = maximum(load(work, row * TILE + lane), splat(_LEAST_MESSAGE))
-            store(doubled, 2 * row * TILE + lane, value)
-            store(doubled, (2 * row + 1) * TILE + lane, value)
+        value = maximum(load(work, row * TILE), splat(_LEAST_MESSAGE))
+        store(doubled, 2 * row * TILE, value)
+        store(doubled, (2 * row + 1) * TILE, value)
     product, turn = graph.product[tile, edge], graph.turn[tile, edge]
     for symbol in range(FIELD):
-        for lane in range(0, TILE, WIDTH):
-            store(
-                told, symbol * TILE + lane, load(doubled, 2 * TILE * product[symbol] + turn + lane)
-            )
+        store(told, symbol * TILE, load(doubled, 2 * TILE * product[symbol] + turn))
 
 
 @helper
@@ -113,48 +110,44 @@ def _answer(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
     work, doubled, other = messages.work, messages.doubled, messages.told[1 - edge]
     product, turn = graph.product[tile, edge], graph.turn[tile, edge]
     for symbol in range(FIELD):
-        for lane in range(0, TILE, WIDTH):
-            at, to = symbol * TILE + lane, 2 * TILE * product[symbol] + lane
-            value = load(messages.heard, at) * load(other, at)
-            store(doubled, to, value)
-            store(doubled, to + TILE, value)
+        at, to = symbol * TILE, 2 * TILE * product[symbol]
+        value = load(messages.heard, at) * load(other, at)
+        store(doubled, to, value)
+        store(doubled, to + TILE, value)
     for row in range(FIELD):
-        for lane in range(0, TILE, WIDTH):
-            store(work, row * TILE + lane, load(doubled, (2 * row + 1) * TILE - turn + lane))
-    hadamard(work, FIELD, 1)
+        store(work, row * TILE, load(doubled, (2 * row + 1) * TILE - turn))
+    hadamard(work, FIELD)
     earlier, sent = messages.earlier[graph.check[tile, edge]], messages.sent[tile, edge]
-    for lane in range(0, TILE, WIDTH):
-        scale = splat(1.0) / load(work, lane)
-        for at in range(lane, ROW, TILE):
-            value = load(work, at) * scale
-            store(sent, at, value)
-            store(earlier, at, _flushed(load(earlier, at) * value))
+    scale = splat(1.0) / load(work, 0)
+    for at in range(0, ROW, TILE):
+        value = load(work, at) * scale
+        store(sent, at, value)
+        store(earlier, at, _flushed(load(earlier, at) * value))
 
 
 @helper
-def _weigh(
-    layout: Layout, beliefs: Beliefs, graph: Graph, messages: Messages, tile: int, trust: float
-) -> None:
-    heard, first, second, half = messages.heard, messages.told[0], messages.told[1], ROW // 2
-    for lane in range(0, TILE, WIDTH):
-        top = find_leaders(layout, beliefs, lane)
-        for at in range(lane, half, TILE):
-            plus, minus = likelihoods(load(beliefs.scores, at), top, trust)
-            store(heard, at, plus)
-            store(heard, at + half, minus)
-    for edge in range(2):
-        _ask(graph, messages, tile, edge)
-    for edge in range(2):
-        _answer(graph, messages, tile, edge)
-    for lane in range(0, TILE, WIDTH):
-        total = splat(0.0)
-        for at in range(lane, half, TILE):
-            plus = load(heard, at) * load(first, at) * load(second, at)
-            minus = load(heard, at + half) * load(first, at + half) * load(second, at + half)
-            total = total + (plus + minus)
-            store(beliefs.scores, at, plus - minus)
-        store(beliefs.totals, lane, total)
-        find_leaders(layout, beliefs, lane)
+def _hear(messages: Messages, scores: Floats, leader: Lanes, trust: float) -> None:
+    for at in range(0, _HALF, TILE):
+        plus, minus = likelihoods(load(scores, at), leader, trust)
+        store(messages.heard, at, plus)
+        store(messages.heard, at + _HALF, minus)
+
+
+@inline
+def _weigh(messages: Messages, scores: Floats) -> tuple[Lanes, Lanes]:
+    """As `weigh`, but with what the checks say. Returns the heaviest weight and the total."""
+    heard, first, second = messages.heard, messages.told[0], messages.told[1]
+    leader = total = splat(0.0)
+    for row in range(FIELD // 2):
+        at, opposite = row * TILE, row * TILE + _HALF
+        plus = load(heard, at) * load(first, at) * load(second, at)
+        minus = load(heard, opposite) * load(first, opposite) * load(second, opposite)
+        leader = maximum(leader, tagged(plus, -FIELD, row))
+        leader = maximum(leader, tagged(minus, -FIELD, row + FIELD // 2))
+        total = total + (plus + minus)
+        store(scores, at, plus - minus)
+    hadamard_between(scores, FIELD // 2, FIELD // 8, FIELD // 2)
+    return leader, total
 
 
 @kernel
@@ -179,9 +172,15 @@ def satisfy_checks(
         _start_sweep(graph, messages)
         expected = 0.0
         for tile in range(tiles):
-            listen(layout, beliefs, tile, frame.least_noise)
-            _weigh(layout, beliefs, graph, messages, tile, trust)
-            conclude(layout, beliefs, frame, tile, sweep, trust)
+            leader = listen(layout, beliefs, tile, frame.least_noise)
+            _hear(messages, beliefs.scores, leader, trust)
+            for edge in range(2):
+                _ask(graph, messages, tile, edge)
+            for edge in range(2):
+                _answer(graph, messages, tile, edge)
+            leader, total = _weigh(messages, beliefs.scores)
+            conclude(layout, frame, tile, sweep, leader, minimum(leader / total, splat(1.0)))
+            cancel(layout, beliefs, tile, total, trust)
             expected += frame.doubt[tile]
         remember(frame, sweep, level / trust)
         stalled += 1

@@ -5,11 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Doubles, Floats, Ints, Words
-from .hadamard import TILE
 from .jit import helper, inline, kernel
-from .lanes import WIDTH, lane_sum, load, maximum, splat, store, where_at_least
+from .lanes import (
+    TILE,
+    Lanes,
+    lane_sum,
+    load,
+    maximum,
+    splat,
+    store,
+    store_words,
+    tagged,
+    where_at_least,
+)
 from .spreading import Layout
-from .tile import Beliefs, cancel, decide, first_estimate, listen, weigh
+from .tile import Beliefs, cancel, first_estimate, likelihoods, listen, weigh
 
 ERASED = 1e6  # the variance of a sample that says nothing
 SETTLED = 0.05  # a tile with less doubt is visited ever more rarely
@@ -21,7 +31,7 @@ class Frame(NamedTuple):
     samples: Floats
     noise: Floats
     least_noise: float
-    symbols: Words
+    symbols: Words  # in whole tiles, as the certainties are
     certainty: Floats
     doubt: Doubles  # each tile's expected number of wrong sections
     due: Ints  # the sweep in which each tile is next visited
@@ -72,7 +82,7 @@ def take_in(layout: Layout, beliefs: Beliefs, frame: Frame) -> None:
 def forget(layout: Layout, beliefs: Beliefs, tile: int) -> None:
     """Clear the place where a tile's estimates will be kept."""
     first = first_estimate(layout, beliefs, tile)
-    for at in range(first, first + layout.chips * TILE, WIDTH):
+    for at in range(first, first + layout.chips * TILE, TILE):
         store(beliefs.estimate, at, splat(0.0))
 
 
@@ -83,7 +93,7 @@ def survey(beliefs: Beliefs, frame: Frame, start: int, end: int) -> tuple[float,
     A residual above its predicted variance means more noise than the decoder was told of.
     """
     surprise = precision = count = splat(0.0)
-    for at in range(start, min(end, len(beliefs.residual)) - WIDTH + 1, WIDTH):
+    for at in range(start, min(end, len(beliefs.residual)) - TILE + 1, TILE):
         variance = maximum(load(beliefs.variance, at), splat(frame.least_noise))
         residual, inverse = load(beliefs.residual, at), splat(1.0) / variance
         surprise = surprise + residual * residual * inverse
@@ -95,11 +105,15 @@ def survey(beliefs: Beliefs, frame: Frame, start: int, end: int) -> tuple[float,
 
 @inline
 def conclude(
-    layout: Layout, beliefs: Beliefs, frame: Frame, tile: int, sweep: int, trust: float
+    layout: Layout, frame: Frame, tile: int, sweep: int, leader: Lanes, certainty: Lanes
 ) -> float:
-    """Finish a step whose weights are ready. Returns the change in the tile's doubt."""
-    before, doubt = frame.doubt[tile], decide(layout, beliefs, tile, frame.symbols, frame.certainty)
-    cancel(layout, beliefs, tile, trust)
+    """Write down a tile's decisions, and when it is next due. Returns the change in its doubt."""
+    first = tile * TILE
+    store_words(frame.symbols, first, tagged(leader, 2 * layout.choices - 1, 0))
+    store(frame.certainty, first, certainty)
+    in_use = load(layout.gain, first)
+    before = frame.doubt[tile]
+    doubt = lane_sum(where_at_least(splat(0.0), in_use, splat(0.0), splat(1.0) - certainty))
     frame.doubt[tile] = doubt
     frame.rest[tile] = 2 * frame.rest[tile] + 3 if doubt < SETTLED else 0
     frame.due[tile] = sweep + 1 + frame.rest[tile]
@@ -110,9 +124,12 @@ def conclude(
 def step(
     layout: Layout, beliefs: Beliefs, frame: Frame, tile: int, sweep: int, trust: float
 ) -> float:
-    listen(layout, beliefs, tile, frame.least_noise)
-    weigh(layout, beliefs, trust)
-    return conclude(layout, beliefs, frame, tile, sweep, trust)
+    leader = listen(layout, beliefs, tile, frame.least_noise)
+    total = weigh(layout, beliefs.scores, leader, trust)
+    plus, minus = likelihoods(leader, leader, trust)
+    change = conclude(layout, frame, tile, sweep, leader, (plus - minus) / total)
+    cancel(layout, beliefs, tile, total, trust)
+    return change
 
 
 @helper
@@ -120,5 +137,5 @@ def remember(frame: Frame, row: int, level: float) -> None:
     if len(frame.past_level):
         row = min(row, len(frame.past_level) - 1)
         frame.past_level[row] = level
-        for section in range(len(frame.certainty)):
+        for section in range(frame.past_certainty.shape[1]):
             frame.past_certainty[row, section] = frame.certainty[section]

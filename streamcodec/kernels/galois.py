@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from ..arrays import Bools, Ints, Words
 from .jit import helper, inline, kernel
-from .lanes import WIDTH, load, store, xor
+from .lanes import TILE, Lanes, load, splat, store, xor
 
-ROW_WORDS = 32  # the rows of `multiples` are padded to whole registers of any width
+RUN = 2 * TILE  # symbols in one set of lanes
+STRIDE = 8  # symbols that the division takes at once
 
 
 class Tables(NamedTuple):
@@ -20,12 +21,14 @@ class Tables(NamedTuple):
     # log[0] is 2 * order and exp is zero from there on, so a product needs no branch.
     exp: Words
     log: NDArray[np.int32]
-    multiples: Words  # the generator times each low byte (rows 0 to 255) and each high byte
+    # Rows times each value of each nibble, as (runs, rows, 4, 16, RUN), flat:
+    remainders: Words  # row i is x**(parity + STRIDE − 1 − i) modulo the generator
+    powers: Words  # row i is α**(i j), for j below RUN
 
 
 class Workspace(NamedTuple):
-    dividend: Words  # a word, and room for a row of `multiples` after it
-    syndromes: Ints
+    dividend: Words  # these two have room for a run after their end
+    syndromes: Words
     locator: Ints
     previous: Ints
     spare: Ints
@@ -64,16 +67,46 @@ def _evaluate(tables: Tables, coefficients: Ints, count: int, log_x: int) -> int
     return value
 
 
+@inline
+def _times_row(multiples: Words, row: int, symbol: int) -> Lanes:
+    first = 64 * row * RUN
+    low = xor(
+        load(multiples, first + (symbol & 15) * RUN),
+        load(multiples, first + (16 + (symbol >> 4 & 15)) * RUN),
+    )
+    high = xor(
+        load(multiples, first + (32 + (symbol >> 8 & 15)) * RUN),
+        load(multiples, first + (48 + (symbol >> 12)) * RUN),
+    )
+    return xor(low, high)
+
+
+@helper
+def _evaluate_run(
+    tables: Tables, coefficients: Ints, count: int, values: Words, points: int
+) -> None:
+    """values[j] is the polynomial at α**j, for each j below `points`."""
+    for first in range(0, points, RUN):
+        total, power = splat(0.0), 0
+        for index in range(count):
+            term = tables.exp[np.uint64(tables.log[np.uint64(coefficients[index])] + power)]
+            total = xor(total, _times_row(tables.powers, index, term))
+            power += first
+            power -= tables.order * (power >= tables.order)
+        store(values, first, total)
+
+
 @helper
 def _divide(tables: Tables, dividend: Words, steps: int) -> None:
     """Long division by the generator. The remainder is left at dividend[steps:]."""
-    width = len(tables.multiples) // 512
-    for index in range(steps):
-        lead = dividend[np.uint64(index)]
-        low, high = (lead & 255) * width, (256 + (lead >> 8)) * width
-        for at in range(0, tables.parity, 2 * WIDTH):
-            product = xor(load(tables.multiples, low + at), load(tables.multiples, high + at))
-            store(dividend, index + 1 + at, xor(load(dividend, index + 1 + at), product))
+    for first in range((steps - 1) % STRIDE + 1 - STRIDE, steps, STRIDE):
+        for run in range(-(-tables.parity // RUN)):
+            at = first + STRIDE + run * RUN
+            total = splat(0.0)
+            for index in range(max(0, -first), STRIDE):
+                lead = dividend[np.uint64(first + index)]
+                total = xor(total, _times_row(tables.remainders, run * STRIDE + index, lead))
+            store(dividend, at, xor(load(dividend, at), total))
 
 
 @kernel
@@ -107,8 +140,7 @@ def locate(tables: Tables, space: Workspace, length: int, erasures: int) -> int:
         differs |= space.spare[index]
     if not differs:
         return 0
-    for index in range(parity):
-        space.syndromes[index] = _evaluate(tables, space.spare, parity, index)
+    _evaluate_run(tables, space.spare, parity, space.syndromes, parity)
     for index in range(parity + 1):
         previous[index] = locator[index]
     degree, previous_degree, shift, last_miss = erasures, erasures, 1, 1
@@ -134,19 +166,10 @@ def locate(tables: Tables, space: Workspace, length: int, erasures: int) -> int:
 @helper
 def _find_roots(tables: Tables, space: Workspace, length: int, degree: int) -> int:
     """Chien search. Lists the powers of x, counted from the word's end, that are damaged."""
-    values, order = space.dividend, tables.order
-    for at in range(length):
-        values[at] = 1
-    for index in range(1, degree + 1):
-        if space.locator[index]:
-            power = int(tables.log[space.locator[index]]) + order
-            at = 0
-            while at < length:  # in runs, so that the inner loop need not wrap the exponent
-                run = min(length - at, power // index + 1)
-                for step in range(run):
-                    values[np.uint64(at + step)] ^= tables.exp[np.uint64(power - step * index)]
-                at += run
-                power = (power - run * index) % order + order
+    values = space.dividend
+    for index in range(degree + 1):
+        space.spare[index] = space.locator[degree - index]
+    _evaluate_run(tables, space.spare, degree + 1, values, length)
     found = 0
     for at in range(length):
         if values[at] == 0 and found < degree:

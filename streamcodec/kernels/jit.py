@@ -1,7 +1,6 @@
 """How kernels are compiled: without the GIL, once, and with a notice while it happens."""
 
 import logging
-import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,9 +12,6 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# For tests: use registers of 16 lanes, as AVX-512 does, on any processor.
-WIDE_LANES = bool(os.environ.get("STREAMCODEC_WIDE_LANES"))
-
 _FOLDER = Path(__file__).parent
 # numba notices a change only in a kernel's own file, not in the helpers that it inlines.
 _SOURCE_DIGEST = zlib.crc32(
@@ -23,7 +19,7 @@ _SOURCE_DIGEST = zlib.crc32(
         path.read_bytes()
         for path in sorted([*_FOLDER.glob("*.py"), _FOLDER.parent / "splitmix.py"])
     )
-    + bytes([WIDE_LANES, bool(numba.config.BOUNDSCHECK)])
+    + bytes([bool(numba.config.BOUNDSCHECK)])
 )
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 

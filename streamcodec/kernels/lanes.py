@@ -1,6 +1,6 @@
-"""A SIMD register of float32 lanes as one numba value.
+"""Sixteen float32 lanes as one numba value.
 
-It lowers to LLVM's portable vector type, so one source becomes AVX-512, AVX2 or NEON.
+It lowers to LLVM's portable vector type: one register of AVX-512, two of AVX2 or four of NEON.
 Loads and stores are unaligned, and unchecked unless NUMBA_BOUNDSCHECK is set.
 """
 
@@ -8,22 +8,20 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-from .jit import WIDE_LANES, inline
+from .jit import inline
 
 Lanes = Any  # exists only inside compiled code
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-WIDTH = 16 if "+avx512f" in _FEATURES or WIDE_LANES else 8
+TILE = 16  # lanes, and so sections side by side; part of the wire format
 
-_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
-_INTS = ir.VectorType(ir.IntType(32), WIDTH)
+_FLOATS = ir.VectorType(ir.FloatType(), TILE)
+_INTS = ir.VectorType(ir.IntType(32), TILE)
+_WORDS = ir.VectorType(ir.IntType(16), TILE)
 _FUSE = ["contract", "nsz"]
 
 
@@ -41,14 +39,17 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 _lanes = _LanesType()
 
 
-def _instruction(result: Any, *operands: Any) -> Callable[[Callable[..., Any]], Any]:
+def _instruction(
+    result: Any, *operands: Any, moves: Any = _FLOATS
+) -> Callable[[Callable[..., Any]], Any]:
     """Turn `emit(builder, *values)` into a function for kernels. A first operand of None is any
-    flat array, which `emit` gets together with the second as one address."""
+    flat array, which `emit` gets together with the second as the address of what it `moves`."""
 
     def define(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             if operands[0] is None:
-                values = _address(context, builder, signature.args[0], *values[:2]), *values[2:]
+                address = _address(context, builder, signature.args[0], values[0], values[1], moves)
+                values = address, *values[2:]
             return emit(builder, *values)
 
         def typed(*given: Any) -> Any:
@@ -67,17 +68,23 @@ def _instruction(result: Any, *operands: Any) -> Callable[[Callable[..., Any]], 
     return define
 
 
-def _address(context: Any, builder: Any, kind: Any, value: Any, at: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, value: Any, at: Any, moves: Any) -> Any:
     array = context.make_array(kind)(context, builder, value)
     if config.BOUNDSCHECK:
-        for index in at, builder.add(at, at.type(32 * WIDTH // kind.dtype.bitwidth - 1)):
+        items = 8 * context.get_abi_sizeof(moves) // kind.dtype.bitwidth
+        for index in at, builder.add(at, at.type(items - 1)):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [at]), _FLOATS.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [at]), moves.as_pointer())
 
 
 def _broadcast(builder: Any, vector: Any, value: Any) -> Any:
     first = builder.insert_element(ir.Constant(vector, ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.Constant(_INTS, [0] * WIDTH))
+    return builder.shuffle_vector(first, first, ir.Constant(_INTS, [0] * TILE))
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    kind = ir.FunctionType(values[0].type, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 def _bitwise(builder: Any, name: str, left: Any, right: Any) -> Any:
@@ -87,7 +94,7 @@ def _bitwise(builder: Any, name: str, left: Any, right: Any) -> Any:
 
 @_instruction(_lanes, None, types.int64)
 def load(builder: Any, address: Any) -> Any:
-    """load(array, at): the 4 * WIDTH bytes that start at array[at]."""
+    """load(array, at): the 64 bytes that start at array[at]."""
     return builder.load(address, align=1)
 
 
@@ -106,15 +113,22 @@ def where_at_least(builder: Any, left: Any, right: Any, then: Any, otherwise: An
     return builder.select(builder.fcmp_ordered(">=", left, right), then, otherwise)
 
 
-@_instruction(_lanes, _lanes, _lanes)
-def maximum(builder: Any, left: Any, right: Any) -> Any:
-    """The larger value; `right` where either is NaN."""
-    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+def _pick(signed: bool, relation: str) -> Any:
+    """Floats compared by their bits, which is quicker and leaves the adders free."""
+
+    @_instruction(_lanes, _lanes, _lanes)
+    def pick(builder: Any, left: Any, right: Any) -> Any:
+        left, right = builder.bitcast(left, _INTS), builder.bitcast(right, _INTS)
+        compare = builder.icmp_signed if signed else builder.icmp_unsigned
+        return builder.bitcast(builder.select(compare(relation, left, right), left, right), _FLOATS)
+
+    return pick
 
 
-@_instruction(_lanes, _lanes, _lanes)
-def minimum(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+# Right if either value is 0.0 or more.
+maximum, minimum = _pick(True, ">"), _pick(True, "<")
+# Right if either value is −0.0 or less.
+most_negative, _least_negative = _pick(False, ">"), _pick(False, "<")
 
 
 @_instruction(_lanes, _lanes, _lanes)
@@ -129,9 +143,34 @@ def tagged(builder: Any, value: Any, keep: Any, tag: Any) -> Any:
     return _bitwise(builder, "or_", kept, _broadcast(builder, _INTS, tag))
 
 
-@_instruction(types.float32, _lanes, types.int64)
-def _lane(builder: Any, value: Any, index: Any) -> Any:
-    return builder.extract_element(value, index)
+@_instruction(types.void, None, types.int64, _lanes, moves=_WORDS)
+def store_words(builder: Any, address: Any, value: Any) -> None:
+    """store_words(array, at, value): each lane's lowest 16 bits."""
+    builder.store(builder.trunc(builder.bitcast(value, _INTS), _WORDS), address, align=1)
+
+
+@_instruction(_lanes, _lanes, _lanes, _lanes)
+def multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    """Fused also where the product is needed twice, which LLVM would not do unasked."""
+    return _call(builder, f"llvm.fmuladd.v{TILE}f32", left, right, addend)
+
+
+@_instruction(types.float32, types.float32)
+def _opaque(builder: Any, value: Any) -> Any:
+    return _call(builder, "llvm.arithmetic.fence.f32", value)
+
+
+@_instruction(types.float32, _lanes)
+def lane_sum(builder: Any, value: Any) -> Any:
+    for distance in 8, 4, 2, 1:
+        partners = ir.Constant(_INTS, [lane ^ distance for lane in range(TILE)])
+        value = builder.fadd(value, builder.shuffle_vector(value, value, partners))
+    return builder.extract_element(value, ir.IntType(32)(0))
+
+
+@_instruction(_lanes, _lanes)
+def negated(builder: Any, value: Any) -> Any:
+    return builder.fneg(value)
 
 
 @_instruction(_lanes, _lanes)
@@ -158,13 +197,12 @@ _define_operator(operator.truediv, "fdiv")
 
 
 @inline
-def clip(value: Lanes, bound: float) -> Lanes:
-    return minimum(maximum(value, splat(-bound)), splat(bound))
+def butterfly(left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
+    """The sum and the difference. One goes to the multipliers, which would otherwise idle."""
+    return left + right, multiply_add(negated(right), splat(_opaque(1.0)), left)
 
 
 @inline
-def lane_sum(value: Lanes) -> float:
-    total = np.float32(0)
-    for lane in range(WIDTH):
-        total += _lane(value, lane)
-    return float(total)
+def clip(value: Lanes, bound: float) -> Lanes:
+    """Also turns NaN into ±bound."""
+    return _least_negative(minimum(value, splat(bound)), splat(-bound))

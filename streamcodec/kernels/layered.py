@@ -8,10 +8,9 @@ from ..arrays import Words
 from .bits import regroup
 from .frame import ERASED, Frame, forget, remember, step, survey, take_in
 from .galois import Tables, Workspace, locate, start_locator
-from .hadamard import TILE
 from .jit import helper, kernel
-from .lanes import WIDTH, load, splat, store
-from .spreading import Layout
+from .lanes import TILE, load, store
+from .spreading import Layout, amplitudes
 from .tile import Beliefs
 
 _MOST_SWEEPS = 400
@@ -37,17 +36,10 @@ def _recount_variance(layout: Layout, beliefs: Beliefs, frame: Frame) -> None:
         if beliefs.variance[at] < ERASED / 2:
             beliefs.variance[at] = max(noise[at], np.float32(least_noise))
     for row in range(len(layout.offset)):
-        for lane in range(0, TILE, WIDTH):
-            at, gain = (
-                layout.offset[row] + lane,
-                load(layout.gain, row // layout.chips * TILE + lane),
-            )
-            amplitude, own = (
-                splat(layout.amplitude[row]) * gain,
-                load(beliefs.estimate, row * TILE + lane),
-            )
-            unknown = (amplitude - own) * (amplitude + own)
-            store(beliefs.variance, at, load(beliefs.variance, at) + unknown)
+        amplitude = amplitudes(layout, row, load(layout.gain, row // layout.chips * TILE))
+        at, own = layout.offset[row], load(beliefs.estimate, row * TILE)
+        unknown = (amplitude - own) * (amplitude + own)
+        store(beliefs.variance, at, load(beliefs.variance, at) + unknown)
 
 
 @helper
@@ -87,7 +79,7 @@ def sweep_frame(
                 continue
             expected += step(layout, beliefs, frame, tile, sweep, trust)
             if expected < ask_below:
-                if _correctable(outer, frame.symbols):
+                if _correctable(outer, frame.symbols[: layout.sections]):
                     expected = 0.0
                     break
                 ask_below = 0.8 * expected - 0.2

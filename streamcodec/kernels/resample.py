@@ -2,7 +2,7 @@
 
 from ..arrays import Doubles, Floats
 from .jit import kernel
-from .lanes import WIDTH, lane_sum, load, splat
+from .lanes import TILE, lane_sum, load, splat
 
 TAPS = 64
 PHASES = 256
@@ -17,7 +17,7 @@ def interpolate(table: Floats, signal: Floats, instants: Doubles, out: Floats) -
             step = int(instant * PHASES)
             first, row = step // PHASES - (TAPS // 2 - 1), step % PHASES * TAPS
             between, total = splat(instant * PHASES - step), splat(0.0)
-            for tap in range(0, TAPS, WIDTH):
+            for tap in range(0, TAPS, TILE):
                 below, above = load(table, row + tap), load(table, row + TAPS + tap)
                 total = total + (below + between * (above - below)) * load(signal, first + tap)
             out[index] = lane_sum(total)

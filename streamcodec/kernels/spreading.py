@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Words
-from .hadamard import TILE, hadamard
-from .jit import helper, kernel
-from .lanes import WIDTH, load, splat, store
+from .hadamard import hadamard
+from .jit import helper, inline, kernel
+from .lanes import TILE, Lanes, load, splat, store
 
 LEAST_CHIPS = 16
 
@@ -28,17 +28,21 @@ class Layout(NamedTuple):
     power: Floats  # each sample's expected power
 
 
+@inline
+def amplitudes(layout: Layout, row: int, gain: Lanes) -> Lanes:
+    """A row's sixteen chips, given its tile's gains. An unsigned index spares a test."""
+    return splat(layout.amplitude[np.uint64(row)]) * gain
+
+
 @helper
 def spread_tile(layout: Layout, tile: int, weights: Floats, frame: Floats) -> None:
     """Add one tile's Hadamard rows to the frame, each with its weight. Spoils `weights`."""
-    hadamard(weights, layout.chips, 1)
+    hadamard(weights, layout.chips)
+    gain = load(layout.gain, tile * TILE)
     for chip in range(layout.chips):
-        row = np.uint64(tile * layout.chips + chip)
-        amplitude = splat(layout.amplitude[row])
-        for lane in range(0, TILE, WIDTH):
-            at = layout.offset[row] + lane
-            value = load(weights, chip * TILE + lane) * load(layout.gain, tile * TILE + lane)
-            store(frame, at, load(frame, at) + value * amplitude)
+        row = tile * layout.chips + chip
+        at, value = layout.offset[np.uint64(row)], load(weights, chip * TILE)
+        store(frame, at, load(frame, at) + value * amplitudes(layout, row, gain))
 
 
 @kernel
@@ -46,7 +50,7 @@ def superpose(layout: Layout, symbols: Words, frames: Floats, scratch: Floats) -
     """Add to each frame the columns that its symbols pick."""
     for index in range(len(frames)):
         for first in range(0, layout.sections, TILE):
-            for at in range(0, layout.chips * TILE, WIDTH):
+            for at in range(0, layout.chips * TILE, TILE):
                 store(scratch, at, splat(0.0))
             for lane in range(min(TILE, layout.sections - first)):
                 symbol = symbols[index, first + lane]
@@ -69,22 +73,17 @@ def correlate(layout: Layout, frames: Floats, products: Floats) -> None:
     for index in range(len(frames)):
         for tile in range(products.shape[1]):
             frame, x = frames[index], products[index, tile]
+            gain = load(layout.gain, tile * TILE)
             for chip in range(layout.chips):
                 row = tile * layout.chips + chip
-                for lane in range(0, TILE, WIDTH):
-                    factor = splat(layout.amplitude[row]) * load(layout.gain, tile * TILE + lane)
-                    store(x, chip * TILE + lane, factor * load(frame, layout.offset[row] + lane))
-            hadamard(x, layout.chips, 1)
+                value = load(frame, layout.offset[row])
+                store(x, chip * TILE, value * amplitudes(layout, row, gain))
+            hadamard(x, layout.chips)
 
 
 @kernel
 def add_power(layout: Layout) -> None:
     """Add every chip's power to its sample's."""
-    for row in range(len(layout.offset)):
-        for lane in range(0, TILE, WIDTH):
-            at, gain = (
-                layout.offset[row] + lane,
-                load(layout.gain, row // layout.chips * TILE + lane),
-            )
-            amplitude = splat(layout.amplitude[row]) * gain
-            store(layout.power, at, load(layout.power, at) + amplitude * amplitude)
+    for row, at in enumerate(layout.offset):
+        amplitude = amplitudes(layout, row, load(layout.gain, row // layout.chips * TILE))
+        store(layout.power, at, load(layout.power, at) + amplitude * amplitude)

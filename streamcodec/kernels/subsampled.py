@@ -5,9 +5,9 @@ four stages are taken only at the sampled places, from a table of order sixteen.
 """
 
 from ..arrays import Floats, Ints
-from .hadamard import TILE, hadamard
+from .hadamard import hadamard
 from .jit import kernel
-from .lanes import WIDTH, lane_sum, load, splat, store
+from .lanes import TILE, lane_sum, load, splat, store
 
 
 @kernel
@@ -15,14 +15,10 @@ def forward(picks: Ints, order16: Floats, spectra: Floats, frames: Floats) -> No
     """Fill each frame with the picked entries of its spectrum's transform. Spoils `spectra`."""
     for index in range(len(frames)):
         x = spectra[index]
-        hadamard(x, len(x) // TILE, 1)
+        hadamard(x, len(x) // TILE)
         for sample, pick in enumerate(picks):
-            total = splat(0.0)
-            for lane in range(0, TILE, WIDTH):
-                total = total + load(x, (pick & -TILE) + lane) * load(
-                    order16, pick % TILE * TILE + lane
-                )
-            frames[index, sample] = lane_sum(total)
+            signs = load(order16, pick % TILE * TILE)
+            frames[index, sample] = lane_sum(load(x, pick & -TILE) * signs)
 
 
 @kernel
@@ -31,8 +27,6 @@ def backward(picks: Ints, order16: Floats, frames: Floats, spectra: Floats) -> N
     for index in range(len(frames)):
         x = spectra[index]
         for sample, pick in enumerate(picks):
-            value = splat(frames[index, sample])
-            for lane in range(0, TILE, WIDTH):
-                at = (pick & -TILE) + lane
-                store(x, at, load(x, at) + value * load(order16, pick % TILE * TILE + lane))
-        hadamard(x, len(x) // TILE, 1)
+            at, signs = pick & -TILE, load(order16, pick % TILE * TILE)
+            store(x, at, load(x, at) + splat(frames[index, sample]) * signs)
+        hadamard(x, len(x) // TILE)

@@ -1,15 +1,32 @@
-"""The soft successive decoder's step on one tile of sixteen sections: listen, weigh, cancel."""
+"""The soft successive decoder's step on one tile of sixteen sections: listen, weigh, cancel.
+
+Each phase also does the two stages of the Hadamard transform that lie next to it, while its rows
+are in registers.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arrays import Floats, Words
-from .hadamard import TILE, hadamard, load4, store4, transform4
+from ..arrays import Floats
+from .hadamard import hadamard_between, load4, store4, transform4
 from .jit import inline
-from .lanes import WIDTH, Lanes, clip, integer_as_bits, load, maximum, splat, store, tagged
-from .spreading import Layout
+from .lanes import (
+    TILE,
+    Lanes,
+    butterfly,
+    clip,
+    integer_as_bits,
+    load,
+    maximum,
+    most_negative,
+    multiply_add,
+    negated,
+    splat,
+    store,
+    tagged,
+)
+from .spreading import Layout, amplitudes
 
 # Read as a float's bits, the integer x * _EXP_SCALE + _EXP_BIAS is e**x within 4%.
 _EXP_SCALE = 12102203.0
@@ -30,8 +47,6 @@ class Beliefs(NamedTuple):
     estimate: Floats  # e: each chip's mean, without that chip's own evidence
     heard: Floats  # q: each of the tile's chips' evidence
     scores: Floats  # the tile's transform
-    totals: Floats  # the tile's softmax normalisers
-    leaders: NDArray[np.int32]  # the tile's largest scores, with the row in the lowest bits
 
 
 @inline
@@ -43,55 +58,55 @@ def first_estimate(layout: Layout, beliefs: Beliefs, tile: int) -> int:
 
 @inline
 def _hear(
-    layout: Layout,
-    beliefs: Beliefs,
-    row: int,
-    lane: int,
-    slot: int,
-    shared: tuple[Floats, Lanes, Lanes],
+    layout: Layout, beliefs: Beliefs, row: int, slot: int, shared: tuple[Floats, Lanes, Lanes]
 ) -> Lanes:
     estimate, gain, floor = shared
-    at = layout.offset[np.uint64(row)] + lane
-    amplitude = splat(layout.amplitude[np.uint64(row)]) * gain
+    at, amplitude = layout.offset[np.uint64(row)], amplitudes(layout, row, gain)
     own = load(estimate, slot)
-    others = maximum(load(beliefs.variance, at) - amplitude * amplitude + own * own, floor)
+    others = maximum(load(beliefs.variance, at) + own * own - amplitude * amplitude, floor)
     evidence = clip(amplitude * (load(beliefs.residual, at) + own) / others, _MOST_EVIDENCE)
     store(beliefs.heard, slot, evidence)
     return evidence
 
 
 @inline
-def listen(layout: Layout, beliefs: Beliefs, tile: int, least_noise: float) -> None:
-    """Score every positive symbol: the Hadamard transform of q = a (r + e) / (v − a² + e²)."""
-    floor, estimate = splat(least_noise), beliefs.estimate[first_estimate(layout, beliefs, tile) :]
+def listen(layout: Layout, beliefs: Beliefs, tile: int, least_noise: float) -> Lanes:
+    """Score every positive symbol: the Hadamard transform of q = a (r + e) / (v − a² + e²).
+
+    Returns each section's leader: its largest score, with that symbol in the lowest bits.
+    """
+    estimate = beliefs.estimate[first_estimate(layout, beliefs, tile) :]
+    shared = estimate, load(layout.gain, tile * TILE), splat(least_noise)
     for chip in range(0, layout.chips, 4):
-        row = tile * layout.chips + chip
-        for lane in range(0, TILE, WIDTH):
-            shared = estimate, load(layout.gain, tile * TILE + lane), floor
-            slot = chip * TILE + lane
-            rows = transform4(
-                _hear(layout, beliefs, row, lane, slot, shared),
-                _hear(layout, beliefs, row + 1, lane, slot + TILE, shared),
-                _hear(layout, beliefs, row + 2, lane, slot + 2 * TILE, shared),
-                _hear(layout, beliefs, row + 3, lane, slot + 3 * TILE, shared),
-            )
-            store4(beliefs.scores, slot, TILE, rows)
-    hadamard(beliefs.scores, layout.chips, 4)
+        row, slot = tile * layout.chips + chip, chip * TILE
+        rows = transform4(
+            _hear(layout, beliefs, row, slot, shared),
+            _hear(layout, beliefs, row + 1, slot + TILE, shared),
+            _hear(layout, beliefs, row + 2, slot + 2 * TILE, shared),
+            _hear(layout, beliefs, row + 3, slot + 3 * TILE, shared),
+        )
+        store4(beliefs.scores, slot, TILE, rows)
+    hadamard_between(beliefs.scores, layout.chips, 4, layout.chips // 4)
+    return _find_leader(layout, beliefs.scores)
 
 
 @inline
-def find_leaders(layout: Layout, beliefs: Beliefs, lane: int) -> Lanes:
-    """Note the row of each lane's largest score by magnitude, and return that magnitude."""
-    # A row number in the mantissa's lowest bits makes one maximum find both.
-    magnitude_bits = 2**31 - layout.chips
-    even = odd = splat(0.0)
-    for row in range(0, layout.choices, 2):
-        at = row * TILE + lane
-        even = maximum(even, tagged(load(beliefs.scores, at), magnitude_bits, row))
-        odd = maximum(odd, tagged(load(beliefs.scores, at + TILE), magnitude_bits, row + 1))
-    top = maximum(even, odd)
-    store(beliefs.leaders, lane, top)
-    return top
+def _find_leader(layout: Layout, scores: Floats) -> Lanes:
+    # A row's number in the mantissa's lowest bits makes one maximum find both.
+    quarter, keep = layout.chips // 4, -2 * layout.chips
+    high, low = splat(0.0), splat(-0.0)
+    for row in range(quarter):
+        a, b, c, d = load4(scores, row * TILE, quarter * TILE)
+        a, b = tagged(a, keep, row), tagged(b, keep, row + quarter)
+        c, d = tagged(c, keep, row + 2 * quarter), tagged(d, keep, row + 3 * quarter)
+        store4(scores, row * TILE, quarter * TILE, (a, b, c, d))
+        high = maximum(high, maximum(maximum(a, b), maximum(c, d)))
+        low = most_negative(low, most_negative(most_negative(a, b), most_negative(c, d)))
+    if layout.choices < layout.chips:
+        high, low = splat(0.0), splat(-0.0)
+        for at in range(0, layout.choices * TILE, TILE):
+            high, low = maximum(high, load(scores, at)), most_negative(low, load(scores, at))
+    return maximum(high, tagged(low, 2**31 - 1, layout.choices))
 
 
 @inline
@@ -100,40 +115,36 @@ def likelihoods(score: Lanes, top: Lanes, trust: float) -> tuple[Lanes, Lanes]:
     scale, floor = splat(_EXP_SCALE * trust), splat(_EXP_FLOOR)
     bias = splat(_EXP_BIAS) - top * scale
     return (
-        integer_as_bits(maximum(bias + score * scale, floor)),
-        integer_as_bits(maximum(bias - score * scale, floor)),
+        integer_as_bits(maximum(multiply_add(score, scale, bias), floor)),
+        integer_as_bits(maximum(multiply_add(score, negated(scale), bias), floor)),
     )
 
 
 @inline
-def weigh(layout: Layout, beliefs: Beliefs, trust: float) -> None:
-    """Turn the scores into softmax weights, P(+row) − P(−row), short of their normaliser."""
-    scores = beliefs.scores
-    for at in range(layout.choices * TILE, layout.chips * TILE, WIDTH):
-        store(scores, at, splat(0.0))
-    for lane in range(0, TILE, WIDTH):
-        top, total = find_leaders(layout, beliefs, lane), splat(0.0)
-        for at in range(lane, layout.choices * TILE, TILE):
-            plus, minus = likelihoods(load(scores, at), top, trust)
-            total = total + (plus + minus)
-            store(scores, at, plus - minus)
-        store(beliefs.totals, lane, total)
+def _weight(scores: Floats, at: int, top: Lanes, trust: float, total: Lanes) -> tuple[Lanes, Lanes]:
+    both, lead = butterfly(*likelihoods(load(scores, at), top, trust))
+    return lead, total + both
 
 
 @inline
-def decide(layout: Layout, beliefs: Beliefs, tile: int, symbols: Words, certainty: Floats) -> float:
-    """Write down each section's heaviest symbol and its weight. Returns how many are expected
-    to be wrong."""
-    count, sure = min(TILE, layout.sections - tile * TILE), np.float32(0)
-    for lane in range(count):
-        # Unsigned indices spare the test for a negative one.
-        here, section = np.uint64(lane), np.uint64(tile * TILE + lane)
-        row = beliefs.leaders[here] & (layout.choices - 1)
-        weight = beliefs.scores[np.uint64(row * TILE + lane)] / beliefs.totals[here]
-        symbols[section] = row | (layout.choices & -np.int64(weight < 0))
-        certainty[section] = abs(weight)
-        sure += abs(weight)
-    return count - float(sure)
+def weigh(layout: Layout, scores: Floats, top: Lanes, trust: float) -> Lanes:
+    """Turn the scores into softmax weights, P(+row) − P(−row), and return their normaliser."""
+    step, total = layout.chips // 4 * TILE, splat(0.0)
+    if layout.choices < layout.chips:
+        for at in range(0, 4 * step, TILE):
+            weight = splat(0.0)
+            if at < layout.choices * TILE:
+                weight, total = _weight(scores, at, top, trust, total)
+            store(scores, at, weight)
+        hadamard_between(scores, layout.chips, layout.chips // 4, layout.chips)
+        return total
+    for at in range(0, step, TILE):
+        a, total = _weight(scores, at, top, trust, total)
+        b, total = _weight(scores, at + step, top, trust, total)
+        c, total = _weight(scores, at + 2 * step, top, trust, total)
+        d, total = _weight(scores, at + 3 * step, top, trust, total)
+        store4(scores, at, step, transform4(a, b, c, d))
+    return total
 
 
 @inline
@@ -141,17 +152,17 @@ def _tell(
     layout: Layout,
     beliefs: Beliefs,
     row: int,
-    lane: int,
     slot: int,
     shared: tuple[Floats, Lanes, Lanes, Lanes],
     mean: Lanes,
 ) -> None:
     estimate, gain, total, scale = shared
-    at = layout.offset[np.uint64(row)] + lane
+    at = layout.offset[np.uint64(row)]
     own_odds = integer_as_bits(load(beliefs.heard, slot) * scale + splat(_EXP_BIAS))
-    plus = maximum(total + mean, splat(0.0))
-    minus = maximum(total - mean, splat(0.0)) * own_odds
-    new = splat(layout.amplitude[np.uint64(row)]) * gain * ((plus - minus) / (plus + minus))
+    plus, minus = butterfly(total, mean)
+    plus, minus = maximum(plus, splat(0.0)), maximum(minus, splat(0.0))
+    lead = multiply_add(negated(minus), own_odds, plus)
+    new = amplitudes(layout, row, gain) * (lead / multiply_add(minus, own_odds, plus))
     old = load(estimate, slot)
     change = new - old
     store(estimate, slot, new)
@@ -160,21 +171,19 @@ def _tell(
 
 
 @inline
-def cancel(layout: Layout, beliefs: Beliefs, tile: int, trust: float) -> None:
+def cancel(layout: Layout, beliefs: Beliefs, tile: int, total: Lanes, trust: float) -> None:
     """Put each chip's new estimate, e = a (t − tanh q) / (1 − t tanh q), into r and v.
 
-    t is the chip's posterior mean: the Hadamard transform of the weights.
+    t is the chip's posterior mean: the Hadamard transform of the weights, over their `total`.
     """
-    hadamard(beliefs.scores, layout.chips, 4)
-    scale = splat(2 * _EXP_SCALE * trust)
+    hadamard_between(beliefs.scores, layout.chips, 4, layout.chips // 4)
     estimate = beliefs.estimate[first_estimate(layout, beliefs, tile) :]
+    gain, scale = load(layout.gain, tile * TILE), splat(2 * _EXP_SCALE * trust)
+    shared = estimate, gain, total * splat(_SNAP), scale
     for chip in range(0, layout.chips, 4):
-        row = tile * layout.chips + chip
-        for lane in range(0, TILE, WIDTH):
-            slot, total = chip * TILE + lane, load(beliefs.totals, lane) * splat(_SNAP)
-            shared = estimate, load(layout.gain, tile * TILE + lane), total, scale
-            a, b, c, d = load4(beliefs.scores, slot, TILE)
-            _tell(layout, beliefs, row, lane, slot, shared, a)
-            _tell(layout, beliefs, row + 1, lane, slot + TILE, shared, b)
-            _tell(layout, beliefs, row + 2, lane, slot + 2 * TILE, shared, c)
-            _tell(layout, beliefs, row + 3, lane, slot + 3 * TILE, shared, d)
+        row, slot = tile * layout.chips + chip, chip * TILE
+        a, b, c, d = load4(beliefs.scores, slot, TILE)
+        _tell(layout, beliefs, row, slot, shared, a)
+        _tell(layout, beliefs, row + 1, slot + TILE, shared, b)
+        _tell(layout, beliefs, row + 2, slot + 2 * TILE, shared, c)
+        _tell(layout, beliefs, row + 3, slot + 3 * TILE, shared, d)

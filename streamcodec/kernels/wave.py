@@ -1,8 +1,8 @@
 """The schedule for spatially coupled frames, in which decoding travels as a wave."""
 
 from .frame import SETTLED, Frame, forget, remember, step, survey, take_in
-from .hadamard import TILE
 from .jit import helper, kernel
+from .lanes import TILE
 from .spreading import Layout
 from .tile import Beliefs
 

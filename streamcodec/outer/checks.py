@@ -5,7 +5,7 @@ import numpy as np
 from .. import splitmix
 from ..arrays import Bytes, Ints, Words
 from ..kernels import checks
-from ..kernels.hadamard import TILE
+from ..kernels.lanes import TILE
 from .reed_solomon import field_tables
 
 

@@ -1,6 +1,7 @@
 """Reed-Solomon codes over GF(2**m), word for word the same as reedsolo's."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +28,30 @@ def field_tables(bits: int) -> tuple[Words, NDArray[np.int32]]:
     return exp, log
 
 
+def _multiples(rows: Words, bits: int) -> Words:
+    """The rows times each value of each nibble, as `galois.Tables` holds them."""
+    exp, log = field_tables(bits)
+    nibbles = np.arange(16) << np.arange(0, 16, 4)[:, None] & 2**bits - 1
+    runs = np.pad(rows, ((0, 0), (0, -rows.shape[1] % galois.RUN)))
+    runs = runs.reshape(len(rows), -1, 1, 1, galois.RUN).swapaxes(0, 1)
+    return np.asarray(exp[log[nibbles][..., None] + log[runs]]).ravel()
+
+
+def _tables(parity: int, bits: int) -> galois.Tables:
+    (exp, log), order = field_tables(bits), 2**bits - 1
+    generator = np.zeros(parity + 1, np.uint16)
+    generator[0] = 1
+    for root in range(parity):
+        generator[1:] ^= exp[log[generator[:-1]] + root]
+    remainders = np.zeros((galois.STRIDE, parity + 1), np.uint16)
+    remainders[-1, :-1] = generator[1:]
+    for lower, higher in pairwise(remainders[::-1]):
+        higher[:-1] = lower[1:] ^ exp[log[lower[0]] + log[generator[1:]]]
+    powers = exp[np.arange(parity + 1)[:, None] * np.arange(galois.RUN) % order]
+    multiples = _multiples(remainders, bits), _multiples(powers, bits)
+    return galois.Tables(order, parity, exp, log, *multiples)
+
+
 class ReedSolomon:
     """A systematic code that corrects e errors and f erasures if 2e + f <= parity.
 
@@ -45,15 +70,7 @@ class ReedSolomon:
         self.parity, self.field_bits, self.longest = parity, field_bits, 2**field_bits - 1
         if not 0 <= parity < self.longest:
             raise InputError(f"parity must be from 0 to {self.longest - 1}, not {parity}")
-        exp, log = field_tables(field_bits)
-        generator = np.zeros(parity + 1, np.uint16)
-        generator[0] = 1
-        for root in range(parity):
-            generator[1:] ^= exp[log[generator[:-1]] + root]
-        leads = np.concatenate([np.arange(256), np.arange(256) << 8]) & self.longest
-        multiples = np.zeros((512, parity + -parity % galois.ROW_WORDS), np.uint16)
-        multiples[:, :parity] = exp[log[leads, None] + log[generator[1:]]]
-        self.tables = galois.Tables(self.longest, parity, exp, log, multiples.ravel())
+        self.tables = _tables(parity, field_bits)
 
     def workspace(self, length: int) -> galois.Workspace:
         """Scratch space for the kernels on words of this length."""
@@ -62,8 +79,8 @@ class ReedSolomon:
                 f"a word over GF(2^{self.field_bits}) with {self.parity} parity symbols has "
                 f"{self.parity + 1} to {self.longest} symbols, not {length}"
             )
-        polynomials = np.zeros((5, self.parity + 1), np.int64)
-        return galois.Workspace(np.zeros(length + galois.ROW_WORDS, np.uint16), *polynomials)
+        dividend, syndromes = np.zeros((2, length + galois.RUN), np.uint16)
+        return galois.Workspace(dividend, syndromes, *np.zeros((4, self.parity + 1), np.int64))
 
     def encode(self, messages: ArrayLike) -> Words:
         """The word for each row of symbols."""

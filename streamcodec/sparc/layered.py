@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, aligned_floats
 from ..kernels import checks, layered, wave
 from ..kernels.frame import Frame, noise_floor
-from ..kernels.hadamard import TILE
+from ..kernels.lanes import TILE
 from ..kernels.tile import Beliefs
 from ..outer.frame import OuterCode
 from .interfaces import Decisions
@@ -26,11 +26,12 @@ class LayeredDecoder:
     stop_early: bool  # as soon as the outer code can correct what is left
 
     def decode(self, samples: Floats, noise: Floats, recorder: Recorder | None = None) -> Decisions:
-        shape, tiles = (len(samples), len(self.dictionary.power)), self.dictionary.tiles
+        sections, tiles = len(self.dictionary.power), self.dictionary.tiles
+        shape = len(samples), tiles * TILE
         symbols, certainty = np.zeros(shape, np.uint16), np.zeros(shape, np.float32)
         doubt, (due, rest) = np.empty(tiles), np.empty((2, tiles), np.int64)
         steps = TRACE_STEPS if recorder else 0
-        past, levels = np.empty((steps, shape[1]), np.float32), np.empty(steps, np.float32)
+        past, levels = np.empty((steps, sections), np.float32), np.empty(steps, np.float32)
         floors = [noise_floor(row, self.design_noise) for row in noise]
         run = self._coupled() if self.dictionary.window else self._block()
         for index, frame in enumerate(samples):
@@ -42,14 +43,11 @@ class LayeredDecoder:
             if recorder:
                 for step in np.flatnonzero(np.isfinite(levels)).tolist():
                     recorder.record_likeliest(step, [index], levels[step], past[None, step])
-        return Decisions(symbols, certainty)
+        return Decisions(symbols[:, :sections], certainty[:, :sections])
 
     def _beliefs(self, tiles_kept: int) -> Beliefs:
         size, tile = self.dictionary.samples, self.dictionary.layout.chips * TILE
-        r, v, e, q, scores, totals, leaders = aligned_floats(
-            size, size, tiles_kept * tile, tile, tile, TILE, TILE
-        )
-        return Beliefs(r, v, e, q, scores, totals, leaders.view(np.int32))
+        return Beliefs(*aligned_floats(size, size, tiles_kept * tile, tile, tile))
 
     def _coupled(self) -> Callable[[Frame], object]:
         dictionary, window = self.dictionary, self.dictionary.window

@@ -1,10 +1,12 @@
 """Where the spread dictionary's rows lie. This is wire format, so offsets use whole numbers."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import splitmix
-from ..arrays import Floats, Ints
-from ..kernels.hadamard import TILE
+from ..arrays import Doubles, Floats, Ints
+from ..kernels.lanes import TILE
 
 _LAYER_DEPTH = 8
 _STEPS = 4096  # places in a window
@@ -39,11 +41,38 @@ def _window_profile(growth: float) -> tuple[Ints, Floats]:
     return place, np.sqrt(weight[step] / weight[0]).astype(np.float32)
 
 
+class Coupling(NamedTuple):
+    window: int
+    growth: float
+    overhang: float
+
+
+def _window_starts(tiles: int, room: int, coupling: Coupling) -> tuple[Ints, Doubles]:
+    """Where each tile's window starts, and how dense the tiles are there.
+
+    Windows that all lay inside the frame would leave a ramp at each end half empty. So some hang
+    over the ends, with all their chips in the part that is inside. They come more sparsely, which
+    gives each more power, and lets the wave begin.
+    """
+    window = coupling.window
+    edge = round(1000 * coupling.overhang) * np.arange(window)
+    edge[: window // 4] = 0
+    density = np.concatenate([edge, np.full(room - window + 1, 1000 * window), edge[::-1]])
+    marks = (2 * np.arange(tiles) + 1) * (density.sum() // (2 * tiles))
+    found = np.cumsum(density).searchsorted(marks, "right")
+    return found - window, density[found] / (1000 * window)
+
+
 def coupled_offsets(
-    tiles: int, chips: int, samples: int, window: int, growth: float, seed: int
+    tiles: int, chips: int, samples: int, coupling: Coupling, seed: int
 ) -> tuple[np.ndarray, Floats]:
     """Each tile's rows lie in a window that slides along the frame. Also gives their amplitudes."""
-    rows, (place, loudness) = tiles * chips, _window_profile(growth)
+    rows, (place, loudness) = tiles * chips, _window_profile(coupling.growth)
+    place = coupling.window * place >> 20
+    start, density = _window_starts(tiles, samples - TILE, coupling)
+    low = place.searchsorted(-start)
+    inside = place.searchsorted(samples - TILE - start, "right") - low
+    boost = np.sqrt(inside / 2**16 / density).astype(np.float32)
     wishes, amplitude = np.empty(rows, np.int64), np.empty(rows, np.float32)
     for first in range(0, tiles, _TILES_AT_ONCE):
         tile = np.arange(first, min(tiles, first + _TILES_AT_ONCE))[:, None]
@@ -51,11 +80,10 @@ def coupled_offsets(
         words = splitmix.stream(splitmix.key("order", seed), len(tile) * chips, part.start)
         draws = (words >> np.uint64(16)).astype(np.int64).reshape(len(tile), chips)
         stratum = np.sort(draws >> 16 << 16 | np.arange(chips)) & 0xFFFF
-        share = (stratum << 16 | draws & 0xFFFF) // chips
-        start = (2 * tile + 1) * (samples - TILE - window) // (2 * tiles)
-        wish = (start + (window * place[share] >> 20)).ravel()
+        share = low[tile] + ((stratum << 16 | draws & 0xFFFF) // chips * inside[tile] >> 16)
+        wish = (start[tile] + place[share]).ravel()
         wishes[part] = wish << 32 | np.arange(part.start, part.stop)
-        amplitude[part] = loudness[share].ravel()
+        amplitude[part] = (loudness[share] * boost[tile]).ravel()
     # Keep the rows' order along the frame, but space them evenly, by a running mean.
     wishes.sort()
     order, sums = wishes.astype(np.uint32), np.right_shift(wishes, 32, out=wishes)

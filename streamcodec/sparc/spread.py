@@ -5,8 +5,8 @@ import numpy as np
 from .. import splitmix
 from ..arrays import Doubles, Floats, Words, aligned_floats
 from ..kernels import spreading
-from ..kernels.hadamard import TILE
-from .layouts import block_offsets, coupled_offsets
+from ..kernels.lanes import TILE
+from .layouts import Coupling, block_offsets, coupled_offsets
 
 
 class SpreadDictionary:
@@ -20,15 +20,14 @@ class SpreadDictionary:
         section_size: int,
         samples: int,
         seed: int,
-        window: int = 0,
-        growth: float = 0,
+        coupling: Coupling | None = None,
     ) -> None:
         self.power, self.section_size, self.samples = power, section_size, samples
-        self.tiles, self.window = -(-len(power) // TILE), window
+        self.tiles, self.window = -(-len(power) // TILE), coupling.window if coupling else 0
         chips = max(section_size // 2, spreading.LEAST_CHIPS)
         amplitude = splitmix.signs(splitmix.key("signs", seed), self.tiles * chips)
-        if window:
-            offset, loudness = coupled_offsets(self.tiles, chips, samples, window, growth, seed)
+        if coupling:
+            offset, loudness = coupled_offsets(self.tiles, chips, samples, coupling, seed)
             amplitude *= loudness
             amplitude /= np.sqrt(np.mean(np.square(loudness, out=loudness), dtype=np.float64))
         else:

@@ -5,7 +5,7 @@ import numpy as np
 from .. import splitmix
 from ..arrays import Doubles, Floats, Words
 from ..kernels import subsampled
-from ..kernels.hadamard import TILE
+from ..kernels.lanes import TILE
 
 _ORDER16 = np.array([(-1) ** (i & j).bit_count() for i in range(TILE) for j in range(TILE)], "f4")
 
