@@ -1,79 +1,26 @@
-"""Blocks that read and write files. The path `-` is standard input or output."""
+"""Any file as payloads, and back."""
 
-import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 
-from streamcodec.byteio import Output, open_input
 from streamcodec.errors import DataLostError
-from streamcodec.framing import Packer, Unpacker
-from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
-from streamcodec.runtime import Block
+from streamcodec.modem.modes import ModeOrProfile
+from streamcodec.profiles import DEFAULT_PROFILE, resolve
 from streamcodec.settings import setting
+from streamcodec.storage.framing import Packer, Unpacker
 from streamcodec.streams import Payloads
 
-
-class FileBlock(Block):
-    path: Path
-
-    waits: ClassVar[bool] = True
-
-    def _data_path(self) -> Path:
-        return self.path
-
-
-class Reader(FileBlock):
-    path: Path = setting(about="the file to read, or - for standard input")
-
-    def __enter__(self) -> Self:
-        self._file = open_input(self._data_path())
-        return self
-
-    def __exit__(self, *failure: Any) -> None:
-        self._file.close()
-
-
-class Writer(FileBlock):
-    path: Path = setting(about="the file to write, or - for standard output")
-
-    def __enter__(self) -> Self:
-        self._output = Output(self._data_path())
-        return self
-
-    def __exit__(self, *failure: Any) -> None:
-        if partial := self._output.keep_partial():
-            logging.getLogger("streamcodec").warning("What was written so far is in %s", partial)
-
-
-class StreamWriter(Writer):
-    """For a stream that is of use without its end, as a recording that Ctrl-C stops is."""
-
-    whole: bool = setting(False, about="if stopped early, leave PATH.partial and not PATH")
-
-    def _commit(self) -> bool:
-        """A stream that was stopped never replaces a file."""
-        if self.place.stopping.is_set() and (self.whole or self._output.path.exists()):
-            return False
-        self._output.commit()
-        return True
-
-
-@dataclass(frozen=True)
-class Written:
-    bytes: int
-
-    def __str__(self) -> str:
-        return f"{self.bytes} bytes written"
+from .file_bases import Reader, Writer, Written
 
 
 class FileSource(Reader):
     """Any file as payloads, each with a header from which `file_sink` puts the file together."""
 
-    profile: Profile = setting(DEFAULT_PROFILE, about="a profile's name, or a code's parameters")
+    profile: ModeOrProfile = setting(
+        DEFAULT_PROFILE, about="a profile, a mode, or a code's parameters"
+    )
 
     def process(self) -> Iterator[Payloads]:
         code = resolve(self.profile)

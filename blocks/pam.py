@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamcodec.arrays import Floats
-from streamcodec.outer.frame import regroup
+from streamcodec.outer.bits import regroup
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
 from streamcodec.streams import Payloads, Samples

@@ -11,6 +11,8 @@ from streamcodec.settings import setting
 from streamcodec.spectra import Spectrogram
 from streamcodec.streams import Samples, Signal, Symbols
 
+from .file_bases import claim
+
 _MOST_COLUMNS = 600
 
 
@@ -19,6 +21,7 @@ class Plot(Block):
 
     def __enter__(self) -> Self:
         check_picture_path(self.path)
+        claim(self, True, self.path)
         return self
 
     def __exit__(self, *failure: Any) -> None:

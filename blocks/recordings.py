@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, Self
 
-from streamcodec.byteio import write_whole
 from streamcodec.code import Code
 from streamcodec.errors import InputError
 from streamcodec.extras import require
-from streamcodec.raw import ItemType, RawFormat, item_type_of
 from streamcodec.settings import setting
-from streamcodec.sigmf_meta import Recording, meta_text, read_meta, sigmf_paths
+from streamcodec.storage.byteio import drafted
+from streamcodec.storage.raw import ItemType, RawFormat, item_type_of
+from streamcodec.storage.sigmf_meta import Recording, meta_text, read_meta, sigmf_paths
 from streamcodec.streams import Samples, Signal
 
-from .files import Reader, StreamWriter, Written
+from .file_bases import Reader, StreamWriter, Written
 
 _BY_NAME = "auto is complex if the name ends in .cf32, .fc32, .cfile or .c64"
 
@@ -51,10 +51,12 @@ class SigmfSource(SampleReader):
 
     path: Path = setting(about="the .sigmf-meta file")
 
-    def _data_path(self) -> Path:
-        meta, data = sigmf_paths(self.path)
-        self._recording = read_meta(meta)
-        return data
+    def __enter__(self) -> Self:
+        self._recording = read_meta(self._paths()[0])
+        return super().__enter__()
+
+    def _paths(self) -> tuple[Path, ...]:
+        return sigmf_paths(self.path)
 
     def process(self) -> Iterator[Signal]:
         return self._signals(self._recording)
@@ -100,8 +102,8 @@ class SigmfSink(RawSink):
         self._rate = self.sample_rate
         return super().__enter__()
 
-    def _data_path(self) -> Path:
-        return sigmf_paths(self.path)[1]
+    def _paths(self) -> tuple[Path, ...]:
+        return sigmf_paths(self.path)
 
     def process(self, signal: Samples | Signal) -> None:
         if self._code not in (None, signal.code):
@@ -112,8 +114,10 @@ class SigmfSink(RawSink):
 
     def _commit(self) -> bool:
         text = meta_text(self._item, self._hash.hexdigest(), self._rate, self._code)
-        if committed := super()._commit():
-            write_whole(sigmf_paths(self.path)[0], text.encode())
+        # Both are written before either is renamed, so a full disk cannot part an old pair.
+        with drafted(self._paths()[0], text.encode()) as meta:
+            if committed := super()._commit():
+                meta.commit()
         return committed
 
     def _write(self, data: memoryview) -> None:

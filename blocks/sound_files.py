@@ -14,7 +14,7 @@ from streamcodec.modem.waveform import SAMPLE_RATE
 from streamcodec.settings import SettingError, setting
 from streamcodec.streams import Signal
 
-from .files import Reader, StreamWriter
+from .file_bases import Reader, StreamWriter
 
 _MOST_WAV_SAMPLES = 2**31 - 100  # a WAV file states its size in 32 bits
 

@@ -8,7 +8,8 @@ import numpy as np
 from streamcodec.arrays import Bytes, Ints
 from streamcodec.code import Code
 from streamcodec.kernels.noise import fill_random
-from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
+from streamcodec.modem.modes import ModeOrProfile
+from streamcodec.profiles import DEFAULT_PROFILE, resolve
 from streamcodec.runtime import Block
 from streamcodec.seeded import Seeded
 from streamcodec.settings import setting
@@ -21,7 +22,9 @@ def _spans(first: int, count: int | None, size: int) -> Iterator[tuple[int, int]
 
 
 class RandomFrames(Seeded):
-    profile: Profile = setting(DEFAULT_PROFILE, about="a profile's name, or a code's parameters")
+    profile: ModeOrProfile = setting(
+        DEFAULT_PROFILE, about="a profile, a mode, or a code's parameters"
+    )
     frames: int | None = setting(None, about="how many; endless if not given", ge=0, lt=2**62)
     first_frame: int = setting(0, about="the first frame's number", ge=0, lt=2**62)
     batch: int | None = setting(None, about="frames at a time, at most", ge=1)

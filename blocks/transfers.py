@@ -12,14 +12,14 @@ from typing import IO, Any, Self
 import numpy as np
 
 from streamcodec.errors import DataLostError
-from streamcodec.framing import Gaps
 from streamcodec.modem.assembly import Assembly, parse_frame
 from streamcodec.modem.modes import DEFAULT_MODE, ModeName, find_mode
 from streamcodec.modem.transfer import MOST_BYTES, MOST_REPAIR_PERCENT, Plan, Transfer, payloads
 from streamcodec.settings import setting
+from streamcodec.storage.framing import Gaps
 from streamcodec.streams import Payloads
 
-from .files import Reader, Writer
+from .file_bases import Reader, Writer
 
 _MOST_TRANSFERS = 4
 

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from streamcodec.errors import InputError
 from streamcodec.extras import require
-from streamcodec.raw import ItemType, RawFormat
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
+from streamcodec.storage.raw import ItemType, RawFormat
 from streamcodec.streams import Samples, Signal
 
 MOST_MESSAGE_BYTES = 2**26

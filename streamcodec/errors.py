@@ -1,6 +1,7 @@
 """The errors that the command line reports without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -32,3 +33,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 def describe_os_error(error: OSError) -> str:
     reason = error.strerror or str(error)
     return f"{error.filename}: {reason}" if error.filename else reason
+
+
+@contextmanager
+def blamed_on(name: object) -> Iterator[None]:
+    """Give an OSError the name by which the user knows the file."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(name)) from None

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .byteio import write_whole
 from .errors import InputError
 from .extras import require
+from .storage.byteio import write_whole
 
 _STYLE = {
     "axes.grid": True,

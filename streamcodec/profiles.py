@@ -12,7 +12,6 @@ from pydantic import PlainValidator
 
 from .code import Code
 from .errors import InputError, describe_os_error, unknown
-from .modem.modes import modes
 from .settings import fields_of
 
 DEFAULT_PROFILE = "block-1"
@@ -33,7 +32,7 @@ def is_profile(subject: object) -> bool:
     if not isinstance(subject, str | Path):
         return isinstance(subject, Code | Mapping)
     name = str(subject).strip().lower()
-    return name in _shipped() or name in modes() or name.endswith(".toml")
+    return name in _shipped() or name.endswith(".toml")
 
 
 def _read_file(path: Path) -> Code:
@@ -72,7 +71,7 @@ def profile_text(code: Code) -> str:
 
 
 def resolve(profile: object) -> Code:
-    """The code for a profile's or a mode's name, a .toml file, or a mapping of parameters."""
+    """The code for a profile's name, a .toml file, or a mapping of parameters."""
     if isinstance(profile, Code):
         return profile
     if isinstance(profile, Mapping):
@@ -83,9 +82,8 @@ def resolve(profile: object) -> Code:
         raise InputError(f"a profile is a name or a code's parameters, not {profile!r:.60}")
     if (name := profile.strip().lower()) in _shipped():
         return Code(**_shipped()[name])
-    if name in modes():
-        return modes()[name].longest_burst.code
     raise unknown("profile", profile, _shipped())
 
 
-Profile = Annotated[Code | str | Path | Mapping[str, Any], PlainValidator(resolve)]
+CodeLike = Code | str | Path | Mapping[str, Any]
+Profile = Annotated[CodeLike, PlainValidator(resolve)]

@@ -31,7 +31,11 @@ OUTER = {
     "parity": st.integers(0, 3) | st.integers(0, 70),
     "interleave": st.sampled_from([1, 1, 2, 64]),
 }
-WAVE = {"window": st.integers(64, 80) | st.integers(64, 3000), "growth": st.floats(0, 10)}
+WAVE = {
+    "window": st.integers(64, 80) | st.integers(64, 3000),
+    "growth": st.floats(0, 10),
+    "overhang": st.floats(0, 1),
+}
 CHECKS = {
     "sections": st.integers(3, 40).map(lambda n: 16 * n),
     "checks": st.sampled_from([32, 48, 160]),
@@ -85,10 +89,10 @@ if CHECKED:
 
 else:
 
-    def test_with_every_access_checked_and_with_registers_as_wide_as_avx512s(request):
-        """Wide registers reach furthest. The formats must not depend on their width either."""
-        switches = {"NUMBA_BOUNDSCHECK": "1", "STREAMCODEC_WIDE_LANES": "1"}
-        formats = request.path.with_name("test_formats.py")
-        command = [sys.executable, "-m", "pytest", "-qx", "--tb=short", __file__, formats]
+    def test_with_every_access_checked_and_compiled_for_a_plain_processor(request):
+        """The formats must not depend on the width of the registers either."""
+        switches = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}
+        others = [request.path.with_name(f"test_{name}.py") for name in ("formats", "reed_solomon")]
+        command = [sys.executable, "-m", "pytest", "-qx", "--tb=short", __file__, *others]
         done = subprocess.run(command, env=os.environ | switches, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout

@@ -13,7 +13,7 @@ from helpers import add_noise, random_payloads
 from typer.testing import CliRunner
 
 from streamcodec import Codec, InputError
-from streamcodec.cli import app
+from streamcodec.cli.app import app
 from streamcodec.lab import Sweep
 from streamcodec.lab.design import Design
 from streamcodec.outer.frame import OuterCode
@@ -50,8 +50,8 @@ def test_a_lost_frame_does_not_cost_the_next(name):
 def test_packets_are_systematic_and_meet_their_checks_in_reedsolos_field():
     outer = Codec("packet-0.8").outer
     symbols = outer.encode(random_payloads(Codec("packet-0.8"), 1))
-    assert outer.decode(np.where(np.arange(symbols.shape[1]) < 64, 0, symbols))[1][0]
-    sums, graph = np.zeros((4, 16), int), outer.checks.graph
+    assert outer.decode(np.where(np.arange(symbols.shape[1]) < 48, 0, symbols))[1][0]
+    sums, graph = np.zeros((3, 16), int), outer.checks.graph
     for section, symbol in enumerate(symbols[0].tolist()):
         for check, turn, product in zip(*(part[section // 16] for part in graph), strict=True):
             sums[check, (section + turn) % 16] ^= reedsolo.gf_mult_noLUT(
@@ -115,3 +115,13 @@ def test_impossible_wishes_and_files_are_refused():
         Path("a.toml").write_text(text)
         with pytest.raises(InputError, match=message):
             resolve("a.toml")
+
+
+def test_overhang_fills_the_ends_and_wins_back_their_rate():
+    filled = resolve("stream-3")
+    for code, decodes in (filled, True), (replace(filled, overhang=0), False):
+        codec = Codec(code)
+        samples = codec.encode(random_payloads(codec, 1))
+        ramp = samples[0, : code.window // 2]
+        assert (np.mean(ramp**2) > 0.5) == decodes
+        assert codec.decode(add_noise(codec, samples, code.gap_db)[0]).ok[0] == decodes

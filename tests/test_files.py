@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamcodec import Codec, load_flowgraph
-from streamcodec.framing import Packer, Unpacker
 from streamcodec.runtime import BlockError
+from streamcodec.storage.framing import Packer, Unpacker
 
 CAPACITY = Packer(Codec().payload_bytes).capacity
 DATA = np.random.default_rng(0).bytes(5 * CAPACITY + 100)

@@ -15,6 +15,16 @@ from streamcodec.modem.modes import burst_shape, modes
 from streamcodec.profiles import profile_names, resolve
 
 GOLDEN = Path(__file__).parent / "golden"
+SMALL = {"sections": 100, "section_size": 16, "rate": 0.371, "gap_db": 5}
+OWN_CODES = {
+    "iterative": SMALL | {"outer_share": 0.2},
+    "levelled": SMALL | {"allocation": "levelled", "parity": 5, "interleave": 3, "seed": 9},
+    "window": SMALL | {"window": 130, "growth": 1.5},
+    "hadamard": SMALL | {"dictionary": "hadamard", "allocation": "exponential"},
+    "gaussian": SMALL | {"dictionary": "gaussian"},
+    "bernoulli": SMALL | {"dictionary": "bernoulli"},
+}
+NAMES = [*profile_names(), *modes(), *OWN_CODES]
 MESSAGE = b"streamcodec, format 1\n" * 9
 
 
@@ -34,19 +44,20 @@ def fingerprint(name):
     """A digest of all that is whole numbers, and projections of the samples."""
     mode = modes().get(name)
     shape = mode and burst_shape(mode, mode.waveform.fewest_symbols)
-    codec = Codec(shape.code if mode else name)
+    codec = Codec(shape.code if mode else OWN_CODES.get(name, name))
     payload = splitmix.stream(1, codec.payload_bytes).astype(np.uint8)[None]
-    layout, samples = codec.dictionary.layout, codec.encode(payload)
-    whole = [codec.outer.encode(payload), layout.offset, layout.amplitude > 0]
+    whole, samples = [codec.outer.encode(payload)], codec.encode(payload)
+    if codec.code.dictionary == "spread":
+        whole += [codec.dictionary.layout.offset, codec.dictionary.layout.amplitude > 0]
     if mode:
         sizes = range(mode.waveform.fewest_symbols, mode.waveform.most_symbols + 1)
         codes = [burst_shape(mode, size).code for size in sizes]
-        whole.append(np.array([(c.sections, c.parity, c.checks, c.frame_samples) for c in codes]))
+        whole.append(np.array([(c.sections, c.checks, c.frame_samples) for c in codes]))
     return [digest(*whole), *projections(modulate(shape, samples, 7) if mode else samples[0])]
 
 
-@pytest.mark.parametrize("name", [*profile_names(), *modes()])
-def test_every_profile_and_mode_is_pinned(name):
+@pytest.mark.parametrize("name", NAMES)
+def test_every_profile_mode_and_kind_of_code_is_pinned(name):
     expected, found = (
         json.loads((GOLDEN / "fingerprints.json").read_text())[name],
         fingerprint(name),

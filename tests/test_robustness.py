@@ -1,8 +1,10 @@
 """Damaged files, and hostile surroundings."""
 
 import os
+import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,15 +13,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamcodec import InputError, StreamcodecError, load_flowgraph
-from streamcodec.framing import Unpacker
+from streamcodec import Flowgraph, InputError, StreamcodecError, blocks, load_flowgraph
 from streamcodec.lab.result_file import ResultFile
 from streamcodec.lab.rows import totals
 from streamcodec.modem import header
 from streamcodec.modem.modes import find_mode
 from streamcodec.profiles import resolve
 from streamcodec.runtime.files import shipped_flowgraphs
-from streamcodec.sigmf_meta import read_meta
+from streamcodec.storage.framing import Unpacker
+from streamcodec.storage.sigmf_meta import read_meta
 
 GOLDEN = Path(__file__).parent / "golden"
 READERS = {
@@ -113,3 +115,58 @@ def test_sizes_past_the_limits_are_refused_within_a_gigabyte(cli):
     with open("huge", "wb") as file:
         file.truncate(2**33)
     assert "at most 4 GiB" in cli("send", "huge", "--wav", "a.wav", **options).errors
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("encode in a.f32", "a.f32"),
+        ("encode in a.sigmf-meta", "a.sigmf-meta"),
+        (f"decode {GOLDEN}/v1.sigmf-meta out", "out"),
+        ("send in --wav a.flac", "a.flac"),
+        (f"plot {GOLDEN}/v1.csv --out a.png", "a.png"),
+    ],
+)
+def test_a_full_disk_leaves_the_old_output_whole(cli, command, output):
+    import resource
+
+    Path("in").write_bytes(bytes(3000))
+    Path(output).write_text("old")
+    full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))}
+    done = cli(*command.split(), status=2 if "plot" in command else 1, **full)
+    assert Path(output).stem in done.errors.splitlines()[-1]
+    assert Path(output).read_text() == "old"
+    assert not list(Path().glob("*.tmp"))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_standard_output_is_reported():
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "streamcodec", "profiles"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (2, b"streamcodec: No space left on device\n")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_an_import_that_swallows_it_stops_the_command(number):
+    Path("slow.py").write_text(
+        "import time\nprint(flush=True)\n"
+        "while True:\n try: time.sleep(9)\n except BaseException: pass"
+    )
+    command = [sys.executable, "-m", "streamcodec", "run", "slow.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        time.sleep(0.2)
+        process.send_signal(number)
+        assert (process.wait(60), process.stderr.read()) == (128 + number, b"")
+
+
+@pytest.mark.parametrize(("output", "victim"), [("./in", "the input"), ("a", "another output")])
+def test_no_flowgraph_writes_over_a_file_that_it_uses(output, victim):
+    Path("in").write_bytes(bytes(8))
+    source = blocks.RawSource(path="in")
+    graph = Flowgraph(source >> blocks.RawSink(path="a"), source >> blocks.RawSink(path=output))
+    with pytest.raises(StreamcodecError, match=f"would overwrite {victim}"):
+        graph.run()
+    assert [(path.name, path.read_bytes()) for path in Path().iterdir()] == [("in", bytes(8))]

@@ -1,64 +1,67 @@
-"""The command line. Each command imports what it needs when it runs, to keep `--help` quick."""
+"""The command line's entry: signals, errors and the exit status."""
 
+import gc
 import os
+import signal
 import sys
+import threading
 from contextlib import suppress
-from typing import NoReturn
-
-import typer
+from typing import Any, NoReturn
 
 from ..errors import InputError, StreamcodecError, describe_os_error
-from . import ber, companion, design, draw, figures, listing, loopback, run, sound, transcode
 
-app = typer.Typer(
-    help="A streaming codec built on sparse superposition codes.",
-    add_completion=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for _command in (
-    run.run,
-    transcode.encode,
-    transcode.decode,
-    sound.send,
-    sound.receive,
-    loopback.loopback,
-    ber.ber,
-    ber.plot,
-    design.design,
-    figures.figures,
-    draw.draw,
-    companion.companion,
-    listing.profiles,
-    listing.modes,
-    listing.blocks,
-    listing.devices,
-):
-    app.command()(_command)
+_UNWIND_SECONDS = 0.8
+
+
+class _Stop:
+    """Ctrl-C or SIGTERM at any moment but a flowgraph's run, which drains before it stops."""
+
+    status = 0
+
+    def __call__(self, number: int, _: Any) -> NoReturn:
+        self.status = 128 + number
+        # A library that is loading or compiling may swallow the exception, or complain of it.
+        sys.unraisablehook = lambda _: None
+        threading.Timer(_UNWIND_SECONDS, os._exit, [self.status]).start()
+        sys.exit(self.status)
 
 
 def main() -> NoReturn:
-    status = 0
+    stop = _Stop()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, stop)
     try:
-        app()
-    except SystemExit as done:
-        status = int(done.code or 0)
-    except StreamcodecError as error:
-        status = _complain(str(error), error.exit_status)
-    except OSError as error:
-        status = _complain(describe_os_error(error), InputError.exit_status)
-    except MemoryError:
-        status = _complain("out of memory", StreamcodecError.exit_status)
-    with suppress(BrokenPipeError):
-        sys.stdout.flush()
-    if status:
+        status, complaint = _run()
+    except BaseException:
+        if not stop.status:
+            raise
+        status, complaint = stop.status, ""
+    if complaint and not stop.status:
+        with suppress(OSError):
+            print(f"streamcodec: {complaint}", file=sys.stderr, flush=True)
+    if status := stop.status or status:
         # After a stop or a failure, a thread may still be in a kernel that shutdown would unload.
         os._exit(status)
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.SIG_DFL)
+    gc.freeze()  # or shutdown would spend a fifth of a short command's time on numba's objects
     sys.exit()
 
 
-def _complain(message: str, status: int) -> int:
-    print(f"streamcodec: {message}", file=sys.stderr, flush=True)
-    return status
+def _run() -> tuple[int, str]:
+    from .app import app
+
+    try:
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
+    except SystemExit as done:
+        return int(done.code or 0), ""
+    except StreamcodecError as error:
+        return error.exit_status, str(error)
+    except OSError as error:
+        return InputError.exit_status, describe_os_error(error)
+    except MemoryError:
+        return StreamcodecError.exit_status, "out of memory"
+    return 0, ""

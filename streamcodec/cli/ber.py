@@ -1,22 +1,16 @@
-"""`streamcodec ber` and `streamcodec plot`."""
+"""`streamcodec ber`."""
 
-import json
 import re
-import signal
 import sys
-from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from ..errors import InputError
-from .display import live_text, print_results, table_text
+from .display import live_text
 from .options import Assignments, Json
-
-if TYPE_CHECKING:
-    from ..lab import Point
+from .sweep_tables import points_text, print_points, print_replay
 
 MOST_POINTS = 1000
 
@@ -54,14 +48,16 @@ def ber(
         list[str] | None,
         typer.Option(metavar="LIMIT", help="Exit with 1 unless every point meets it: 'fer<1e-2'."),
     ] = None,
-    replay: Annotated[
-        int | None, typer.Option(min=0, metavar="FRAME", help="Run one frame, and show its trace.")
+    frame: Annotated[
+        int | None,
+        typer.Option("--replay", min=0, metavar="FRAME", help="Run one frame, and show its trace."),
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure error rates over a range of noise levels, or of any parameter."""
     from ..lab import Sweep
     from ..lab.problem import open_subject
+    from ..lab.replay import replay
     from ..lab.requirements import Requirement
     from ..lab.sweep import plan_curve
 
@@ -85,24 +81,23 @@ def ber(
         "scheduler": scheduler,
     }  # fmt: skip
     lab = Sweep(**rules)
-    if replay is not None:
+    if frame is not None:
         if len(planned) != 1 or len(values) != 1 or find_fer is not None:
             raise InputError("--replay takes one profile or flowgraph, at one point")
-        return _replay(planned[0][1][0], seed, replay, as_json)
+        return print_replay(*replay(planned[0][1][0], seed, frame), as_json)
 
     found: dict[str, float] = {}
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with lab:
         try:
             with live_text() as show:
-                lab.progress = show and (lambda points: show(_table(points[-20:])))
+                lab.progress = show and (lambda points: show(points_text(points[-20:])))
                 for subject, (name, _) in zip(subjects, planned, strict=True):
                     if find_fer is None:
                         lab.curve(subject, swept, values, params[subject])
                     else:
                         found[name] = lab.find_fer(subject, find_fer, params[subject])
         finally:
-            _report(lab.points, found, find_fer, as_json)
+            print_points(lab.points, found, find_fer, as_json)
     if found:
         failures = [limit.failure(*each) for limit in limits for each in found.items()]
     else:
@@ -134,70 +129,3 @@ def parse_values(text: str) -> list[Any]:
     if (steps := (stop - start) / step + 1e-9) >= MOST_POINTS:
         raise InputError(f"'{text}' is more than {MOST_POINTS} points")
     return [round(start + index * step, 12) for index in range(int(steps) + 1)]
-
-
-def _table(points: Sequence["Point"]) -> str:
-    from ..tally import describe_rate
-
-    swept = points[0].total.swept
-    rows = [["name", swept, "frames", "lost", "FER", "BER", "SER", "undet.", "Mbit/s", "stop"]]
-    for point in points:
-        row, tally = point.total, point.total.tally
-        left = "" if point.seconds_left is None else f"{point.seconds_left:.0f} s left"
-        rows.append([
-            row.name, row.value, str(tally.frames), str(tally.frame_errors),
-            describe_rate(tally.frame_error_rate, tally.frame_error_interval),
-            describe_rate(tally.bit_error_rate, tally.bit_error_interval) if tally.bits else "",
-            f"{tally.section_error_rate:.1e}" if tally.sections else "",
-            str(tally.undetected_errors),
-            f"{tally.bits / (row.seconds or 1) / 1e6:.3g}",
-            point.stopped or left,
-        ])  # fmt: skip
-    return table_text(rows, "<>>><<<>><")
-
-
-def _report(
-    points: Sequence["Point"], found: dict[str, float], fer: float | None, as_json: bool
-) -> None:
-    if as_json:
-        rows = [vars(p.total) | asdict(p.total.tally) | {"stopped": p.stopped} for p in points]
-        rows = [{key: value for key, value in row.items() if key != "tally"} for row in rows]
-        print(json.dumps({"points": rows, "found_ebn0_db": found}))
-    elif points:
-        print(_table(points))
-        for name, ebn0 in found.items():
-            print(f"{name} loses {fer:g} of its frames at Eb/N0 {ebn0:.2f} dB")
-
-
-def _replay(problem: Any, seed: int, frame: int, as_json: bool) -> None:
-    from ..lab.replay import replay
-
-    results, trace = replay(problem, seed, frame)
-    steps = [] if trace is None else list(trace)
-    while len(steps) > 1 and steps[-1] == steps[-2]:
-        steps.pop()
-    if as_json:
-        columns = ("success", "noise", "weights")
-        return print_results(results | {"steps": [{c: s[c] for c in columns} for s in steps]}, True)
-    rows = [
-        (
-            number,
-            f"{step['success']:.4f}",
-            f"{step['noise']:.3g}",
-            f"{(1 - step['weights']).sum():.1f}",
-        )
-        for number, step in enumerate(steps, 1)
-    ]
-    if rows:
-        print(table_text([("step", "success rate", "noise", "doubtful sections"), *rows], ">>>>"))
-    print_results(results, False)
-
-
-def plot(
-    files: Annotated[list[Path], typer.Argument(metavar="CSV...", help="From `ber --out`.")],
-    out: Annotated[Path, typer.Option(metavar="IMAGE", help="A .png, .svg or .pdf file.")],
-) -> None:
-    """Draw bit and frame error rates, with their intervals and the theoretical limits."""
-    from ..lab import plot
-
-    plot(files, out)

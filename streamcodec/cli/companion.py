@@ -14,7 +14,7 @@ def companion(
     """Install our encoder and decoder for GNU Radio Companion, with an example."""
     from importlib.resources import files
 
-    from ..byteio import write_whole
+    from ..storage.byteio import write_whole
 
     folder = folder.expanduser()
     folder.mkdir(parents=True, exist_ok=True)

@@ -30,10 +30,10 @@ def design(
     out: Annotated[Path, typer.Option(metavar="FILE.toml", help="[default: print it]")] = Path("-"),
 ) -> None:
     """Design a code, and write a profile file that every command takes in place of a name."""
-    from ..byteio import PIPE, write_whole
     from ..lab.design import Design
     from ..profiles import profile_text
     from ..runtime.files import parse_assignments
+    from ..storage.byteio import PIPE, write_whole
 
     if out != PIPE and (out.suffix.lower() != ".toml" or not out.parent.is_dir()):
         raise InputError(f"{out}: a profile file ends in .toml, and its folder must exist")

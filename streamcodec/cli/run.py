@@ -25,9 +25,9 @@ def run(
     ] = False,
 ) -> None:
     """Run a flowgraph and print its sinks' results."""
-    from ..byteio import PIPE
     from ..runtime.files import FlowgraphFile
     from ..runtime.live import Overruns
+    from ..storage.byteio import PIPE
 
     file = FlowgraphFile(flowgraph)
     graph = file.build(file.parse(assignments or ()))

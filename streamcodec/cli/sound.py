@@ -31,11 +31,8 @@ def send(
     sample_rate: SampleRate = None,
 ) -> None:
     """Play a file as sound."""
-    from ..byteio import refuse_same_file
-
     speaker = _end("sink", wav, device, sample_rate)
     if wav:
-        refuse_same_file(file, wav)
         speaker["whole"] = True
     settings = {"mode": mode, "repair": repair, "repeat": repeat, "lead_in": lead_in}
     results = run_shipped("send", input=file, speaker=speaker, **settings)
@@ -62,12 +59,9 @@ def receive(
 
     If it is not whole, exit with 1, say what is missing, and keep the rest as OUT.partial.
     """
-    from ..byteio import refuse_same_file
     from ..runtime import BlockError
 
     microphone = _end("source", wav, device, sample_rate) | {"all_channels": True}
-    if wav:
-        refuse_same_file(wav, out)
     limits = {"timeout": timeout} | ({"patience": patience} if wav or patience is not None else {})
     try:
         results = run_shipped("receive", output=out, microphone=microphone, **limits)

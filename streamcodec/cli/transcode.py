@@ -22,8 +22,9 @@ def encode(
     They are raw float32, raw complex64 if OUT ends in .cf32, and SigMF if it ends in .sigmf-meta.
     """
     from ..profiles import resolve
+    from ..storage.sigmf_meta import is_sigmf
 
-    sink = _kind(source, target, samples=target) + "_sink"
+    sink = "sigmf_sink" if is_sigmf(target) else "raw_sink"
     run_shipped("encode", input=source, output=target, profile=resolve(profile), sink=sink)
 
 
@@ -38,16 +39,7 @@ def decode(
     If any of it is lost, exit with 1, say which bytes, and keep the rest as OUT.partial.
     """
     from ..profiles import resolve
+    from ..storage.sigmf_meta import is_sigmf
 
-    kind, code = _kind(source, target, samples=source) + "_source", profile and resolve(profile)
+    kind, code = "sigmf_source" if is_sigmf(source) else "raw_source", profile and resolve(profile)
     run_shipped("decode", threads, input=source, output=target, profile=code, source=kind)
-
-
-def _kind(source: Path, target: Path, samples: Path) -> str:
-    """How the samples are stored. Also refuses an output that is the input."""
-    from ..byteio import refuse_same_file
-    from ..sigmf_meta import is_sigmf, sigmf_paths
-
-    for path in sigmf_paths(samples) if is_sigmf(samples) else [samples]:
-        refuse_same_file(*((path, target) if samples is source else (source, path)))
-    return "sigmf" if is_sigmf(samples) else "raw"

@@ -11,9 +11,9 @@ from gnuradio import blocks, gr
 from ..codec import Codec
 from ..cores import thread_count
 from ..errors import StreamcodecError
-from ..framing import Packer, Unpacker
 from ..profiles import DEFAULT_PROFILE, Profile
-from ..raw import ItemType, RawFormat
+from ..storage.framing import Packer, Unpacker
+from ..storage.raw import ItemType, RawFormat
 
 _ITEMS = {"float": np.float32, "complex": np.complex64}
 _WORK_DONE = -1

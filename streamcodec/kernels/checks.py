@@ -73,13 +73,15 @@ def _fill(spectrum: Floats, first_row: float, other_rows: float) -> None:
 
 
 @helper
-def _start_sweep(graph: Graph, messages: Messages) -> None:
+def _start_sweep(graph: Graph, messages: Messages, first: bool) -> None:
     for check in range(len(messages.earlier)):
         _fill(messages.earlier[check], 1.0, 1.0)
     for tile in range(len(graph.check) - 1, -1, -1):
         for edge in range(2):
             running = messages.earlier[graph.check[tile, edge]]
             later, sent = messages.later[tile, edge], messages.sent[tile, edge]
+            if first:
+                _fill(sent, 1.0, 0.0)
             for at in range(0, ROW, TILE):
                 store(later, at, load(running, at))
                 store(running, at, _flushed(load(running, at) * load(sent, at)))
@@ -161,15 +163,12 @@ def satisfy_checks(
 ) -> None:
     """Go on from the plain sweeps, now with the checks, until they all hold or progress ends."""
     tiles = len(frame.doubt)
-    for tile in range(tiles):
-        for edge in range(2):
-            _fill(messages.sent[tile, edge], 1.0, 0.0)
     least_expected, stalled = float(layout.sections), 0
     for sweep in range(sweeps_done, sweeps_done + _MOST_SWEEPS):
         if stalled == _PATIENCE or not add_up(graph, frame.symbols, messages.sums):
             return
         trust, level = survey(beliefs, frame, 0, len(frame.samples))
-        _start_sweep(graph, messages)
+        _start_sweep(graph, messages, sweep == sweeps_done)
         expected = 0.0
         for tile in range(tiles):
             leader = listen(layout, beliefs, tile, frame.least_noise)

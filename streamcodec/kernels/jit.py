@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,13 +24,19 @@ _SOURCE_DIGEST = zlib.crc32(
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def save_overload(self, *overload: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the next run's time
+            super().save_overload(*overload)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
     function.__qualname__ += f"_{_SOURCE_DIGEST:08x}"
     compiled = numba.njit(nogil=True, _nrt=False, **_OPTIONS)(function)
     # numba tries the package's folder, then the user's cache, and raises if it can write neither.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 

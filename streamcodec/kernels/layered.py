@@ -14,6 +14,7 @@ from .spreading import Layout, amplitudes
 from .tile import Beliefs
 
 _MOST_SWEEPS = 400
+_SURE = 1e-4  # sections expected to be wrong
 _PATIENCE = 8  # sweeps without progress before a frame is given up
 
 
@@ -59,8 +60,8 @@ def _correctable(outer: OuterCheck, symbols: Words) -> bool:
 def sweep_frame(
     layout: Layout, beliefs: Beliefs, frame: Frame, outer: OuterCheck, enough: float
 ) -> int:
-    """Decode until the outer code can take over, progress ends, or fewer than `enough` sections
-    are expected to be wrong. Returns the number of sweeps."""
+    """Decode until the outer code can take over or progress ends. Once fewer than `enough` sections
+    are expected to be wrong, go on only while that halves. Returns the number of sweeps."""
     tiles = len(frame.doubt)
     take_in(layout, beliefs, frame)
     for tile in range(tiles):
@@ -68,7 +69,8 @@ def sweep_frame(
     expected = least_expected = float(layout.sections)
     ask_below, faint, counted_at = outer.reach, 0.1 + 2 / layout.chips, 1.0
     stalled = sweep = 0
-    while sweep < _MOST_SWEEPS and stalled < _PATIENCE and expected >= enough:
+    while sweep < _MOST_SWEEPS and stalled < _PATIENCE and expected > _SURE:
+        before = expected
         trust, level = survey(beliefs, frame, 0, len(frame.samples))
         if level < counted_at / 1024:
             _recount_variance(layout, beliefs, frame)
@@ -89,6 +91,8 @@ def sweep_frame(
                 break
         remember(frame, sweep, level / trust)
         sweep, stalled = sweep + 1, stalled + 1
+        if before / 2 < expected < enough:
+            break
         if expected < 0.99 * least_expected - 0.001 or expected < least_expected - 8:
             least_expected, stalled = expected, 0
     return sweep

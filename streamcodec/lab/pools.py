@@ -10,6 +10,7 @@ from ..cores import thread_count
 from ..errors import InputError
 from ..extras import require
 from ..runtime.workers import Workers
+from .portable import portable
 from .problem import Problem
 
 _CONNECT_SECONDS = 10
@@ -44,6 +45,6 @@ def open_pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
     with client:
         yield Pool(
-            lambda problem, *span: client.submit(problem.portable().run, *span, pure=False),
+            lambda problem, *span: client.submit(portable(problem).run, *span, pure=False),
             lambda: 3 * max(1, sum(client.nthreads().values())),
         )

@@ -3,7 +3,6 @@
 import copy
 import hashlib
 import sys
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -17,7 +16,8 @@ from .. import splitmix, theory
 from ..arrays import Ints
 from ..code import Code
 from ..errors import InputError, unknown
-from ..profiles import is_profile, profile_names, resolve
+from ..modem.modes import mode_or_profile, modes
+from ..profiles import is_profile, profile_names
 from ..runtime import Block, Flowgraph
 from ..runtime.files import FlowgraphFile, shipped_flowgraphs
 from ..runtime.registry import installed_blocks
@@ -62,8 +62,8 @@ def open_subject(subject: Subject) -> tuple[FlowgraphFile | Flowgraph, dict[str,
     """The flowgraph that a subject stands for, and the parameters that it implies."""
     if isinstance(subject, Flowgraph):
         return subject, {}
-    if is_profile(subject):
-        return FlowgraphFile(shipped_flowgraphs()["ber"]), {"profile": resolve(subject)}
+    if is_profile(subject) or str(subject).strip().lower() in modes():
+        return FlowgraphFile(shipped_flowgraphs()["ber"]), {"profile": mode_or_profile(subject)}
     path = Path(str(subject))
     named = len(path.parts) == 1 and path.suffix.lower() not in (".yaml", ".yml", ".py")
     if named and not path.is_file() and path.name.lower() not in shipped_flowgraphs():
@@ -118,7 +118,7 @@ class Problem:
     @cached_property
     def key(self) -> str:
         """A hash of all that decides the error rates: blocks, settings, wiring and code."""
-        python = [content for name, content in self._files.items() if name.endswith(".py")]
+        python = [content for name, content in self.files.items() if name.endswith(".py")]
         return _hash(self._structure, self._all_settings(), python)
 
     @cached_property
@@ -126,7 +126,7 @@ class Problem:
         """The same for all points that differ only in the swept value."""
         if isinstance(self.source, Flowgraph):
             return _hash(self._structure, self._all_settings(*NOISE_LEVELS, "snr"))
-        return _hash(self._structure, list(self._files.values()), sorted(self.params.items()))
+        return _hash(self._structure, list(self.files.values()), sorted(self.params.items()))
 
     @cached_property
     def _structure(self) -> list[Any]:
@@ -144,7 +144,7 @@ class Problem:
         return [kept(block) for block in self.graph.wiring.order]
 
     @cached_property
-    def _files(self) -> dict[str, bytes]:
+    def files(self) -> dict[str, bytes]:
         if isinstance(self.source, Flowgraph):
             return {}
         _ = self.graph  # building it may import more
@@ -190,15 +190,6 @@ class Problem:
             first_frame, counts, self.value if self.swept == "ebn0_db" else None, None, None
         )
 
-    def portable(self) -> "PortableProblem":
-        if isinstance(self.source, Flowgraph):
-            raise InputError(
-                "a cluster needs a profile or a flowgraph file, not a Flowgraph object"
-            )
-        return PortableProblem(
-            self.key, self.source.path.name, self._files, self.params, self.swept, self.value
-        )
-
 
 def _seeded_by_frame(block: Block) -> bool:
     return getattr(block, "seeded_by_frame", False)
@@ -208,30 +199,3 @@ def _hash(*parts: Any) -> str:
     with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
         digest = hashlib.sha256(repr(parts).encode()).hexdigest()
     return "k" + digest[:20]  # the letter keeps spreadsheets from seeing a number
-
-
-_unpacked: dict[str, tuple[Problem, tempfile.TemporaryDirectory[str]]] = {}
-
-
-class PortableProblem(NamedTuple):
-    """A problem with the text of its files, for a machine that does not have them."""
-
-    key: str
-    main_file: str
-    files: dict[str, bytes]
-    params: Mapping[str, Any]
-    swept: str
-    value: Any
-
-    def run(self, seed: int, first_frame: int, frames: int) -> Outcome:
-        if not (found := _unpacked.get(self.key)):
-            folder = tempfile.TemporaryDirectory()
-            for name, content in self.files.items():
-                Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder.name, name).write_bytes(content)
-            file = FlowgraphFile(Path(folder.name, self.main_file))
-            problem = Problem(file, self.params, self.swept, self.value)
-            if problem.key != self.key:
-                raise InputError("a worker has another version of streamcodec or of a block")
-            found = _unpacked[self.key] = problem, folder
-        return found[0].run(seed, first_frame, frames)

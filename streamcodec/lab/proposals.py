@@ -14,9 +14,10 @@ from ..theory.levels import best_levels
 
 # None stands for constant power.
 _ERROR_RATES = None, 3e-4, 1e-3, 3e-3, 8e-3
-_CHECKED_ERROR_RATES = None, 0.012, 0.025
-_WINDOWS = 5, 12, 24, 36  # times the square root of the frame's samples
+_CHECKED_ERROR_RATES = None, 0.003, 0.012, 0.025
+_WINDOWS = 5, 12, 24, 36, 60  # times the square root of the frame's samples
 _GROWTHS = 0, 1, 2, 3, 4
+_OVERHANG = 0.7
 _SECTIONS_A_WORD = 2**14  # shorter Reed-Solomon words are quicker to correct, and need more parity
 _MOST_STEPS = 300
 
@@ -113,6 +114,14 @@ def _packets(brief: Brief) -> Iterator[tuple[float, Code]]:
             checks = needed
 
 
+def _wave(code: Code) -> tuple[int, float] | None:
+    """Between them, the frame's ends hold less than a window's worth of sections and of power."""
+    samples, filled = code.frame_samples, code.window * 15 / 16
+    load = code.sections / (samples - code.window + code.overhang * filled)
+    snr = code.design_snr * samples / (samples - code.window + bool(code.overhang) * filled)
+    return coupled_wave(code.section_size, load, snr, code.growth)
+
+
 def _coupled(brief: Brief) -> Iterator[tuple[float, Code]]:
     root = math.sqrt(8 * brief.payload_bytes / brief.rate)
     words = min(
@@ -125,10 +134,9 @@ def _coupled(brief: Brief) -> Iterator[tuple[float, Code]]:
         for growth in [brief.fixed["growth"]] if "growth" in brief.fixed else _GROWTHS:
             parity = 0
             while parity <= 4096 and 64 <= window < root**2 / 3:
-                code = brief.code(window=window, growth=growth, parity=parity, interleave=words)
-                full = code.frame_samples - window  # the ends' ramps hold one window's worth less
-                snr = code.design_snr * code.frame_samples / full
-                if not (wave := coupled_wave(code.section_size, code.sections / full, snr, growth)):
+                coupling = {"window": window, "growth": growth, "overhang": _OVERHANG}
+                code = brief.code(**coupling, parity=parity, interleave=words)
+                if not (wave := _wave(code)):
                     break
                 # The decoder stops refining a tile once it is nearly sure, which leaves a few more.
                 needed = brief.parity_for((1.2 * wave[1] + 2e-5) * code.sections, code.outer.words)

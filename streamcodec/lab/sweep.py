@@ -29,6 +29,7 @@ class Point:
     total: Row
     stopped: str = ""  # "errors", "frames" or "time"
     seconds_left: float | None = None
+    resumed: bool = False  # some of its frames came from the result file
 
 
 class Sweep(metaclass=Checked):
@@ -119,6 +120,7 @@ class Sweep(metaclass=Checked):
         stored = self._file.rows if self._file else []
         earlier = without_repeats(r for r in stored if (r.key, r.seed) == (blank.key, self.seed))
         point = Point(replace(sum(earlier, blank), swept=blank.swept, value=blank.value))
+        point.resumed = bool(earlier)
         self.points.append(point)
         spans = _spans(problem, earlier, frames - point.total.tally.frames)
         jobs: deque[Any] = deque()

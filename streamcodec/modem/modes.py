@@ -1,6 +1,5 @@
 """The modes, and the code that each uses in a burst of a given length."""
 
-import math
 import tomllib
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -8,11 +7,11 @@ from importlib.resources import files
 from itertools import accumulate, pairwise
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, PlainValidator
 
 from ..code import Code
 from ..errors import unknown
-from ..outer.shape import CRC_BYTES, OuterShape
+from ..profiles import CodeLike, resolve
 from ..theory import to_db
 from .waveform import SAMPLE_RATE, Waveform
 
@@ -28,8 +27,7 @@ class Mode:
     rate: float
     gap_db: float
     levels: tuple[tuple[int, float], ...]  # relative numbers of sections, and their dB
-    wrong_in: int = 0  # for Reed-Solomon: one section in this many is expected to be wrong
-    checks_in: int = 0  # or, for parity checks: one check to this many data sections
+    checks_in: int  # one parity check to this many data sections
 
     @property
     def snr_db(self) -> int:
@@ -69,26 +67,14 @@ def burst_shape(mode: Mode, symbols: int) -> BurstShape:
     room = symbols * mode.waveform.slots - mode.waveform.header_samples
     total = room * round(1000 * mode.rate) // 8000
     frames = -(-total // _MOST_FRAME_BYTES)
-    data = total // frames // 2 * 2 + CRC_BYTES  # even, for repair symbols of 16 bits
-    parity = checks = 0
-    if mode.checks_in:
-        data, checks = data // 16 * 16, max(32, data // mode.checks_in // 16 * 16)
-    else:
-        wrong = data // mode.wrong_in + 1
-        parity = 2 * (wrong + math.isqrt(14 * wrong) + 3)
-    sections = data
-    while (missing := data - OuterShape(sections, 8, parity, checks).data_sections) > 0:
-        sections += missing
+    data = total // frames // 16 * 16
+    checks = max(32, data // mode.checks_in // 16 * 16)
+    sections = data + checks
     ends = list(accumulate((count for count, _ in mode.levels), initial=0))
     counts = [b * sections // ends[-1] - a * sections // ends[-1] for a, b in pairwise(ends)]
     levels = tuple((n, db) for n, (_, db) in zip(counts, mode.levels, strict=True) if n)
     code = Code(
-        sections=sections,
-        parity=parity,
-        checks=checks,
-        samples=room // frames,
-        gap_db=mode.gap_db,
-        levels=levels,
+        sections=sections, checks=checks, samples=room // frames, gap_db=mode.gap_db, levels=levels
     )
     return BurstShape(mode, symbols, frames, code)
 
@@ -113,4 +99,11 @@ def find_mode(name: object) -> Mode:
     return modes()[key]
 
 
+def mode_or_profile(subject: object) -> Code:
+    """As `resolve`, but a mode's name stands for the code of its longest burst."""
+    mode = modes().get(subject.strip().lower()) if isinstance(subject, str) else None
+    return mode.longest_burst.code if mode else resolve(subject)
+
+
+ModeOrProfile = Annotated[CodeLike, PlainValidator(mode_or_profile)]
 ModeName = Annotated[str, AfterValidator(lambda name: find_mode(name).name)]

@@ -24,7 +24,7 @@ GAP_SECONDS = 0.06  # between bursts, so that a short dropout cannot reach two
 # The transfer's id, the file's length, a full group's data and repair frames, the frame's index.
 FRAME_HEADER = struct.Struct("<IQHHI")
 _GROUP_BURSTS = 64
-_LEAST_FRAME_BYTES = 1500  # shorter codes need more than the mode's SNR
+_LEAST_FRAME_BYTES = 3000  # shorter codes need more than the mode's SNR
 _DEFAULT_REPAIR_PERCENT = 5
 _DEFAULT_REPAIR_FROM_SECONDS = 25
 

@@ -10,18 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from .. import splitmix
 from ..arrays import Bools, Bytes, Floats, Words, real_rows, whole_number_rows
 from ..errors import InputError
-from ..kernels.bits import regroup_rows
+from .bits import regroup
 from .checks import ParityChecks
 from .reed_solomon import ReedSolomon
 from .shape import CRC_BYTES, OuterShape
 
 _ERASURE_TRIALS = 12
-
-
-def regroup(source: Bytes | Words, source_bits: int, count: int, bits: int) -> Words:
-    target = np.empty((len(source), count), np.uint16)
-    regroup_rows(np.ascontiguousarray(source, np.uint16), source_bits, target, bits)
-    return target
 
 
 class OuterCode:

@@ -4,7 +4,7 @@ import logging
 import re
 import threading
 from collections.abc import Iterable, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -26,6 +26,7 @@ class Place:
     values: int = 0  # given out so far
     busy_seconds: float = 0.0  # of processor time
     queues: Sequence[Sized] = ()  # the batches that wait at each input
+    files: dict[object, bool] = field(default_factory=dict)  # the run's, and whether it writes them
 
     def __deepcopy__(self, _: Any) -> "Place":
         return Place(self.name, self.ordinal, threading.Event())

@@ -53,8 +53,9 @@ class Interrupted(KeyboardInterrupt):
 def run(wiring: Wiring, threads: int, progress: Callable[[Results], None] | None) -> Results:
     stopping = threading.Event()
     seen: Counter[type] = Counter()
+    files: dict[object, bool] = {}
     for block, name in wiring.names.items():
-        block.place = Place(name, seen[type(block)], stopping)
+        block.place = Place(name, seen[type(block)], stopping, files=files)
         seen[type(block)] += 1
 
     def results() -> Results:

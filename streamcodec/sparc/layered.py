@@ -67,7 +67,7 @@ class LayeredDecoder:
             reach=shape.parity / 2 - 1 if self.stop_early and shape.words == 1 else -1.0,
         )
         if not self.outer.checks:
-            return lambda frame: layered.sweep_frame(layout, beliefs, frame, outer, 1e-4)
+            return lambda frame: layered.sweep_frame(layout, beliefs, frame, outer, 0.0)
         graph, messages = self.outer.checks.graph, _messages(self.dictionary.tiles, shape.checks)
 
         def run(frame: Frame) -> None:

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .code import Code
-from .errors import InputError
-from .extras import require
-from .profiles import FORMAT, code_from_table, profile_table
+from ..code import Code
+from ..errors import InputError
+from ..extras import require
+from ..profiles import FORMAT, code_from_table, profile_table
 from .raw import ItemType, RawFormat
 
 MOST_BYTES = 2**22

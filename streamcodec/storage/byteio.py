@@ -4,11 +4,13 @@ import itertools
 import os
 import secrets
 import shutil
-from contextlib import suppress
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
-from .errors import InputError
+from ..errors import blamed_on
 
 PIPE = Path("-")
 
@@ -18,12 +20,12 @@ def open_input(path: Path) -> FileIO:
     return FileIO(0, closefd=False) if path == PIPE else FileIO(path)
 
 
-def refuse_same_file(source: Path, target: Path) -> None:
-    with suppress(OSError):
-        read = os.fstat(0) if source == PIPE else source.stat()
-        written = os.fstat(1) if target == PIPE else target.stat()
-        if read.st_size and os.path.samestat(read, written):
-            raise InputError(f"{target}: the output would overwrite the input")
+def identity(path: Path, writing: bool) -> object:
+    """The same under any of a file's names. None for a pipe or a device."""
+    if path != PIPE and not path.exists():
+        return path.resolve()
+    found = os.fstat(writing) if path == PIPE else path.stat()
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
 
 
 class Output:
@@ -43,10 +45,8 @@ class Output:
             )
             if path.exists():
                 FileIO(path, "r+").close()  # a rename would not respect a read-only file
-            try:
+            with blamed_on(path):
                 self.file = FileIO(self._draft, "x+")
-            except OSError as error:
-                raise OSError(error.errno, error.strerror, str(path)) from None
             if path.exists():
                 shutil.copymode(path, self._draft)
 
@@ -57,12 +57,9 @@ class Output:
 
     def write(self, data: bytes | memoryview) -> None:
         rest = memoryview(data).cast("B")
-        try:
+        with blamed_on("standard output" if self.path == PIPE else self.path):
             while rest:
                 rest = rest[self.file.write(rest) :]
-        except OSError as error:
-            name = "standard output" if self.path == PIPE else str(self.path)
-            raise OSError(error.errno, error.strerror, name) from None
 
     def commit(self) -> None:
         self.file.close()
@@ -84,10 +81,18 @@ class Output:
         return draft.rename(next(name for name in names if not name.exists()))
 
 
-def write_whole(path: Path, content: bytes) -> None:
+@contextmanager
+def drafted(path: Path, content: bytes) -> Iterator[Output]:
+    """An output that has all its content, and leaves nothing behind unless it is committed."""
     output = Output(path)
     try:
         output.write(content)
-        output.commit()
+        yield output
     finally:
-        output.keep_partial()
+        if partial := output.keep_partial():
+            partial.unlink()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with drafted(path, content) as output:
+        output.commit()

@@ -3,7 +3,7 @@
 import struct
 import zlib
 
-from .errors import DataLostError, InputError
+from ..errors import DataLostError, InputError
 
 VERSION = 1
 # Version, the frame's index, the bytes used, and the CRC-32 of the file up to the frame's end.

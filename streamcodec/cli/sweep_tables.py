@@ -1,0 +1,67 @@
+"""What `streamcodec ber` prints."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from .display import Results, print_results, table_text
+
+if TYPE_CHECKING:
+    from ..lab import Point
+
+
+def points_text(points: Sequence["Point"]) -> str:
+    from ..tally import describe_rate
+
+    swept = points[0].total.swept
+    rows = [["name", swept, "frames", "lost", "FER", "BER", "SER", "undet.", "Mbit/s", "stop"]]
+    for point in points:
+        row, tally = point.total, point.total.tally
+        left = "" if point.seconds_left is None else f"{point.seconds_left:.0f} s left"
+        rows.append([
+            row.name, row.value, str(tally.frames), str(tally.frame_errors),
+            describe_rate(tally.frame_error_rate, tally.frame_error_interval),
+            describe_rate(tally.bit_error_rate, tally.bit_error_interval) if tally.bits else "",
+            f"{tally.section_error_rate:.1e}" if tally.sections else "",
+            str(tally.undetected_errors),
+            f"{tally.bits / (row.seconds or 1) / 1e6:.3g}",
+            (point.stopped or left) + " (resumed)" * point.resumed,
+        ])  # fmt: skip
+    return table_text(rows, "<>>><<<>><")
+
+
+def print_points(
+    points: Sequence["Point"], found: dict[str, float], fer: float | None, as_json: bool
+) -> None:
+    if as_json:
+        rows = [vars(p.total) | asdict(p.total.tally) | {"stopped": p.stopped} for p in points]
+        rows = [{key: value for key, value in row.items() if key != "tally"} for row in rows]
+        print(json.dumps({"points": rows, "found_ebn0_db": found}))
+    elif points:
+        print(points_text(points))
+        for name, ebn0 in found.items():
+            print(f"{name} loses {fer:g} of its frames at Eb/N0 {ebn0:.2f} dB")
+
+
+def print_replay(results: Results, trace: Any, as_json: bool) -> None:
+    steps = [] if trace is None else list(trace)
+    while len(steps) > 1 and steps[-1] == steps[-2]:
+        steps.pop()
+    if as_json:
+        columns = ("success", "noise", "weights")
+        return print_results(
+            {**results, "steps": [{c: s[c] for c in columns} for s in steps]}, True
+        )
+    rows = [
+        (
+            number,
+            f"{step['success']:.4f}",
+            f"{step['noise']:.3g}",
+            f"{(1 - step['weights']).sum():.1f}",
+        )
+        for number, step in enumerate(steps, 1)
+    ]
+    if rows:
+        print(table_text([("step", "success rate", "noise", "doubtful sections"), *rows], ">>>>"))
+    print_results(results, False)

@@ -1,0 +1,50 @@
+"""Imports run one way, as docs/contributing.md lays out."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+# Each may import those on the lines below it.
+LAYERS = """
+    __main__
+    cli
+    lab gnuradio blocks testing
+    modem seeded streams
+    pictures
+    storage
+    codec
+    profiles
+    code
+    sparc tally spectra
+    outer theory runtime
+    kernels
+    settings arrays cores extras splitmix
+    errors
+"""
+DEPTH = {part: depth for depth, line in enumerate(LAYERS.splitlines()) for part in line.split()}
+
+
+def imports():
+    """Pairs of a part and another that it imports."""
+    for path in [*ROOT.glob("streamcodec/**/*.py"), *ROOT.glob("blocks/*.py")]:
+        parts = [
+            part for part in path.relative_to(ROOT).with_suffix("").parts if part != "streamcodec"
+        ]
+        package = ".".join(["streamcodec", *parts[:-1]])
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and parts != ["__init__"]:
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                for alias in node.names:
+                    top, used, *_ = f"{module}.{alias.name}".split(".")
+                    if top == "streamcodec" and used != parts[0]:
+                        yield parts[0], used
+
+
+def test_imports_run_one_way():
+    assert {(user, used) for user, used in imports() if DEPTH[used] <= DEPTH[user]} == set()
+
+
+def test_the_runtime_knows_nothing_of_codes():
+    known = {used for user, used in imports() if user == "runtime"}
+    assert known == {"arrays", "cores", "errors", "settings"}
