@@ -13,7 +13,7 @@ from streamcodec import theory
 
 # Peers and data that are not part of the project. A benchmark skips what it cannot find.
 SHARED = Path(os.environ.get("STREAMCODEC_SHARED", Path(__file__).parents[2] / "shared"))
-SEED = 20_270_104  # no code was tuned on it
+SEED = 8_061_945  # no code was tuned on it
 
 # The gap in dB at which each profile is required to hold, and the frames that it takes to show it.
 REQUIRED = {

@@ -16,7 +16,9 @@ from streamcodec import Codec, InputError
 from streamcodec.cli.app import app
 from streamcodec.lab import Sweep
 from streamcodec.lab.design import Design
+from streamcodec.outer.checks import _graph
 from streamcodec.outer.frame import OuterCode
+from streamcodec.outer.reed_solomon import field_tables
 from streamcodec.outer.shape import OuterShape
 from streamcodec.profiles import profile_names, resolve
 from streamcodec.theory.coupled import coupled_wave
@@ -125,3 +127,10 @@ def test_overhang_fills_the_ends_and_wins_back_their_rate():
         ramp = samples[0, : code.window // 2]
         assert (np.mean(ramp**2) > 0.5) == decodes
         assert codec.decode(add_noise(codec, samples, code.gap_db)[0]).ok[0] == decodes
+
+
+def test_the_ring_of_parity_tiles_can_be_solved_at_every_allowed_size():
+    log = field_tables(8)[1]
+    for size in range(2, 129):
+        first, second = log[_graph(size, size).product[:, :, 1]].sum(axis=0)
+        assert (first - second) % 255

@@ -22,6 +22,7 @@ from .spreading import Layout
 from .tile import Beliefs, cancel, first_estimate, likelihoods, listen, weigh
 
 ERASED = 1e6  # the variance of a sample that says nothing
+_SPARE_SNR = 1.5
 SETTLED = 0.05  # a tile with less doubt is visited ever more rarely
 
 
@@ -46,7 +47,7 @@ def noise_floor(noise: Floats, design_noise: float) -> float:
     """The least variance to assume for any sample.
 
     Told of a better channel than the code was designed for, the decoder turns confidently wrong.
-    Where some samples are worse than designed, the best may make up for them.
+    Where some samples are worse than designed, the best may make up for them, with some to spare.
     """
     stride = len(noise) // 400 | 1
     worst = 0.0
@@ -57,7 +58,7 @@ def noise_floor(noise: Floats, design_noise: float) -> float:
         surplus = 0.0
         for at in range(0, len(noise), stride):
             variance = max(noise[at], floor / 1.5) if noise[at] < ERASED else ERASED
-            surplus += np.log1p(1 / variance) - np.log1p(1 / design_noise)
+            surplus += np.log1p(1 / variance) - np.log1p(_SPARE_SNR / design_noise)
         if surplus > 0:
             break
         floor /= 1.5

@@ -64,21 +64,22 @@ def sweep_frame(
     are expected to be wrong, go on only while that halves. Returns the number of sweeps."""
     tiles = len(frame.doubt)
     take_in(layout, beliefs, frame)
-    for tile in range(tiles):
-        forget(layout, beliefs, tile)
     expected = least_expected = float(layout.sections)
     ask_below, faint, counted_at = outer.reach, 0.1 + 2 / layout.chips, 1.0
-    stalled = sweep = 0
+    stalled = sweep = entered = 0
     while sweep < _MOST_SWEEPS and stalled < _PATIENCE and expected > _SURE:
         before = expected
         trust, level = survey(beliefs, frame, 0, len(frame.samples))
-        if level < counted_at / 1024:
+        if sweep and level < counted_at / 1024:
             _recount_variance(layout, beliefs, frame)
             counted_at = level
         recent = 1.0
         for tile in range(tiles):
             if frame.due[tile] > sweep and (stalled == 0 or (sweep + tile) % 4):
                 continue
+            if tile == entered:
+                forget(layout, beliefs, tile)
+                entered += 1
             expected += step(layout, beliefs, frame, tile, sweep, trust)
             if expected < ask_below:
                 if _correctable(outer, frame.symbols[: layout.sections]):
@@ -89,6 +90,9 @@ def sweep_frame(
             recent += (1 - frame.doubt[tile] / TILE - recent) / 2
             if recent < faint and stalled < 2:
                 break
+        for tile in range(entered, tiles):
+            forget(layout, beliefs, tile)
+        entered = tiles
         remember(frame, sweep, level / trust)
         sweep, stalled = sweep + 1, stalled + 1
         if before / 2 < expected < enough:

@@ -55,7 +55,7 @@ class _Sighting:
 
     @property
     def symbols(self) -> int:
-        return self.header.shape.symbols if self.header else self.waveform.header_symbols
+        return self.header.shape.symbols if self.header else 1
 
     @property
     def bounds(self) -> tuple[int, int]:

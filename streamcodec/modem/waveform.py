@@ -55,10 +55,6 @@ class Waveform:
         """Real samples in a data symbol."""
         return 2 * int((~self.is_pilot).sum())
 
-    @property
-    def header_symbols(self) -> int:
-        return -(-self.header_samples // self.slots)
-
     @cached_property
     def chirp(self) -> Complexes:
         """The training symbol. Being a sweep, it is still found when the clocks differ."""
@@ -94,9 +90,8 @@ class Waveform:
 @lru_cache(maxsize=16)
 def placement(waveform: Waveform, symbols: int) -> Ints:
     """The slot of each of a burst's samples: the header's, then the rest, shuffled over time and
-    frequency. The header's lie in the first symbols, whatever the burst's length."""
+    frequency. The header's lie in the first symbol, whatever the burst's length."""
     draws = splitmix.stream(splitmix.key("slots", 0), symbols * waveform.slots)
-    first = draws[: waveform.header_symbols * waveform.slots]
-    header = np.argsort(first, kind="stable")[: waveform.header_samples]
+    header = np.argsort(draws[: waveform.slots], kind="stable")[: waveform.header_samples]
     order = np.argsort(draws, kind="stable")
     return np.concatenate([header, order[~np.isin(order, header)]])

@@ -15,7 +15,8 @@ def _times(left: Ints | Bytes | Words, right: Ints | Bytes | Words) -> Bytes:
 
 
 def _graph(tiles: int, check_tiles: int) -> checks.Graph:
-    """The first tiles form a ring through the checks, which lets them hold the parity."""
+    """The first tiles form a ring through the checks, which lets them hold the parity, as its
+    ratios cancel for no allowed size."""
     tile = np.arange(tiles)
     other = tile + 1 + tile // check_tiles % (check_tiles - 1)
     ends = np.column_stack([tile, other]) % check_tiles
@@ -29,7 +30,6 @@ def _graph(tiles: int, check_tiles: int) -> checks.Graph:
     turn = direction * (7 * rank + shifts[pair].astype(int)) % TILE
     first = (splitmix.stream(splitmix.key("coefficients", 0), tiles) % np.uint64(255)).astype(int)
     ratio = direction * ratios[tile % 255]
-    ratio[0] += ratio[:check_tiles].sum() % 255 == 0  # or the ring could not be solved
     coefficients = field_tables(8)[0][np.column_stack([first, first + ratio]) % 255]
     product = _times(coefficients[..., None], np.arange(checks.FIELD))
     return checks.Graph(ends, np.column_stack([0 * turn, turn]), product)
