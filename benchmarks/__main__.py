@@ -8,6 +8,7 @@ NAMES = [
     "decoder",
     "flowgraph",
     "reed_solomon",
+    "interfaces",
     "command_line",
     "thesis",
     "modem",

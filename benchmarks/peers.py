@@ -9,10 +9,10 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from streamcodec import Flowgraph, blocks
+from streamcodec import Codec, Flowgraph, blocks
 from tests import gnu_radio
 
-from .common import best_seconds, header, row
+from .common import best_seconds, header, noisy_frames, row
 
 INSIDE = """
 from streamcodec import Codec, load_flowgraph
@@ -44,6 +44,12 @@ began = time.perf_counter()
 graph.run()
 print(50 / (time.perf_counter() - began))
 """
+
+
+def quickest():
+    codec = Codec("quick-1")
+    payloads, samples, variance = noisy_frames(codec, codec.code.gap_db, 1000)
+    return payloads.size * 8e-6 / best_seconds(lambda: codec.decode(samples, variance, 1))[0]
 
 
 def zeromq(sender, receiver, samples=10**9):
@@ -89,7 +95,10 @@ def main(only):
                 threads, alone, inside = map(float, line.split())
                 row(threads, alone, inside, inside / alone)
         viterbi = float(gnu_radio.output(gnu_radio.start(VITERBI)))
-        print(f"\nGNU Radio's Viterbi decoder: {viterbi:.3g} Mbit/s\n")
+        print()
+        header("quick-1, Mbit/s", "GNU Radio's Viterbi decoder")
+        row(quickest(), viterbi)
+        print()
     header("PUSH/PULL, MS/s", "PUB/SUB, MS/s")
     row(zeromq("push", "pull"), zeromq("pub", "sub"))
     print()

@@ -25,6 +25,10 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, *overload: Any) -> Any:
+        """Without numba's whole compiler, whose imports would take a third of a short command."""
+        return self._load_overload(*overload)
+
     def save_overload(self, *overload: Any) -> None:
         with suppress(OSError):  # a full disk costs only the next run's time
             super().save_overload(*overload)
