@@ -69,7 +69,7 @@ def test_any_code_takes_any_samples(family, data):
         recorder = Recorder(3, codec.dictionary.power)
         symbols, certainty = codec.decide(samples, told, codec.decoder(name), recorder)
         assert symbols.max() < code.section_size
-        assert ((certainty >= 0) & (certainty < 1.001)).all()
+        assert ((certainty >= 0) & (certainty <= 1)).all()
         if code.payload_bytes:
             assert not codec.outer.decode(symbols, certainty)[1][2]
 

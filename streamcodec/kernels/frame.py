@@ -126,8 +126,9 @@ def step(
     layout: Layout, beliefs: Beliefs, frame: Frame, tile: int, sweep: int, trust: float
 ) -> float:
     leader = listen(layout, beliefs, tile, frame.least_noise)
-    total = weigh(layout, beliefs.scores, leader, trust)
-    plus, minus = likelihoods(leader, leader, trust)
+    top = tagged(leader, ~layout.choices, 0)  # exactly the score's size, or certainty could pass 1
+    total = weigh(layout, beliefs.scores, top, trust)
+    plus, minus = likelihoods(top, top, trust)
     change = conclude(layout, frame, tile, sweep, leader, (plus - minus) / total)
     cancel(layout, beliefs, tile, total, trust)
     return change
