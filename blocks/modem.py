@@ -119,11 +119,16 @@ class Demodulator(Block):
         self._recent: deque[tuple[Burst, Measurement]] = deque(maxlen=1)
         self._measurements: deque[Measurement] = deque(maxlen=_REMEMBERED_BURSTS)
         self._heard = self._bursts = self._quiet_since = 0
+        self._samples = self._at_full_scale = 0
         self._level, self._all_zero = 0.0, True
         self._first: int | None = None
         return self
 
     def process(self, signal: Signal) -> Iterator[Samples]:
+        # Resampling would round off the flat tops.
+        size = abs(signal.values)
+        self._at_full_scale += int(np.count_nonzero((size > 0.999) & (size <= 1)))
+        self._samples += size.size
         return self._listen(self._rates.convert(signal.values, signal.sample_rate or SAMPLE_RATE))
 
     def flush(self) -> Iterator[Samples]:
@@ -200,7 +205,7 @@ class Demodulator(Block):
             first_burst_seconds=(self._first or 0) / SAMPLE_RATE,
             snr_db=typical.snr_db,
             clock_ppm=median(measurement.clock_ppm for measurement in seen),
-            clipped=median(measurement.clipped for measurement in seen),
+            clipped=max(median(m.clipped for m in seen), self._at_full_scale / self._samples),
             echo_seconds=median(measurement.echo_seconds for measurement in seen),
             fastest_mode=typical.fastest_mode.name if typical.fastest_mode else None,
             _typical=typical,

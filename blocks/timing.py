@@ -51,6 +51,8 @@ class Timeliness:
     headroom: float  # the share of the time that was left over
 
     def __str__(self) -> str:
+        if self.frames < 2:
+            return "too few frames to time"
         return (
             f"{self.frames} frames of {self.frame_seconds:.3g} s, each out within "
             f"{self.delay_seconds:.3g} s of its end; headroom {self.headroom:.0%}"

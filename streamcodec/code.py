@@ -132,6 +132,9 @@ class Code(metaclass=Checked, frozen=True):
             name = "powers" if self.powers else "levels"
             raise SettingError(f"{name} covers {listed} of {self.sections} sections", (name,))
 
+    def __str__(self) -> str:
+        return f"rate {self.true_rate:.3g}, {self.payload_bytes} bytes"
+
     def __repr__(self) -> str:
         return f"Code({', '.join(f'{k}={v!r}' for k, v in changed_from_default(self).items())})"
 

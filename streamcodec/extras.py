@@ -11,7 +11,8 @@ def require(module: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
+        name = module.partition(".")[0]
+        package = {"zmq": "pyzmq"}.get(name, name)
         raise InputError(
-            f"this needs {module.partition('.')[0]}, which is not installed. "
-            "In streamcodec's folder, run: pip install '.[all]'"
+            f"this needs {package}, which comes with the extra `all`. Run: pip install {package}"
         ) from error

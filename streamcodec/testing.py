@@ -6,8 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from .arrays import real_rows, whole_number_rows
 from .runtime import Block, Flowgraph
 from .runtime.items import Item
+from .streams import Payloads, Samples, Symbols
 
 
 def _replay(items: Sequence[Item]) -> Block:
@@ -50,16 +52,33 @@ def run_block(block: Block, *inputs: Item, batch: int | None = None, threads: in
     return concatenate(collect.items) if collect.items else None
 
 
+def _check_values(item: object) -> None:
+    """That the next block can take them."""
+    if isinstance(item, Symbols):
+        most, sections = item.code.section_size - 1, item.code.sections
+        whole_number_rows(item.values, "its symbols", np.uint16, most, sections)
+        if item.certainty is not None:
+            certainty = real_rows(item.certainty, "its certainty", sections)
+            assert ((certainty >= 0) & (certainty <= 1)).all(), "its certainty must lie from 0 to 1"
+    elif isinstance(item, Payloads):
+        whole_number_rows(item.values, "its payloads", np.uint8, 255, item.code.payload_bytes)
+    elif isinstance(item, Samples):
+        real_rows(item.values, "its samples")
+    if isinstance(item, Item):
+        assert set(map(len, item.arrays().values())) == {len(item)}, "its fields differ in length"
+
+
 def check_block(block: Block, *inputs: Item, ignore: Sequence[str] = ()) -> None:
-    """Assert that a block leaves its inputs alone, and that it gives the same result when run
-    again, on any batch size and any number of threads. `ignore` names fields that may differ."""
+    """Check that a block leaves its inputs alone, and gives a valid result that is the same when
+    run again, on any batch size and number of threads. `ignore` names fields that may differ."""
 
     def fields(result: Any) -> dict[str, Any]:
         found = getattr(result, "__dict__", {"result": result})
         return {name: value for name, value in found.items() if name not in ignore}
 
     before = [{name: array.copy() for name, array in item.arrays().items()} for item in inputs]
-    expected = fields(run_block(block, *inputs))
+    _check_values(first := run_block(block, *inputs))
+    expected = fields(first)
     np.testing.assert_equal([item.arrays() for item in inputs], before, "it wrote into its input")
     rows = max(map(len, inputs), default=1)
     for batch, threads in (rows, 1), (1 + rows // 1000, 1), (1 + rows // 3, 2):

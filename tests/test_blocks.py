@@ -6,7 +6,7 @@ import pytest
 from helpers import SMALL, batches
 from scipy import stats
 
-from streamcodec import Block, Code, Codec, Flowgraph, Samples, Signal, blocks
+from streamcodec import Block, Code, Codec, Flowgraph, InputError, Samples, Signal, Symbols, blocks
 from streamcodec.modem.modes import burst_shape, find_mode
 from streamcodec.profiles import resolve
 from streamcodec.runtime.registry import installed_blocks
@@ -151,3 +151,21 @@ def test_throttle_never_runs_ahead_of_real_time():
     began = time.monotonic()
     assert len(run_block(blocks.Throttle(sample_rate=len(SIGNAL) / 0.2), SIGNAL)) == len(SIGNAL)
     assert time.monotonic() - began >= 0.2
+
+
+@pytest.mark.parametrize(
+    ("field", "damage", "message"),
+    [
+        ("values", lambda values: values[:, 1:], "shape"),
+        ("values", lambda values: values + 999, "lie from 0 to 63"),
+        ("certainty", lambda values: values + 7, "lie from 0 to 1"),
+        ("numbers", lambda values: values[:, 0][1:], "differ in length"),
+    ],
+)
+def test_the_contract_refuses_symbols_that_the_outer_code_would(field, damage, message):
+    class Faulty(Block):
+        def process(self, symbols: Symbols) -> Symbols:
+            return replace(symbols, **{field: damage(symbols.values)})
+
+    with pytest.raises((InputError, AssertionError), match=message):
+        check_block(Faulty(), batches()[1])

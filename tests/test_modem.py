@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from streamcodec import Signal, blocks, load_flowgraph
+from streamcodec.cli.advice import advice
 from streamcodec.modem import transfer
 from streamcodec.modem.assembly import Assembly, parse_frame
 from streamcodec.modem.interpolation import sample_at
@@ -101,7 +102,7 @@ def test_repair_frames_replace_what_a_dropout_takes(kind, share):
 
 
 def test_a_long_transfer_survives_a_dropout_with_no_options():
-    data = DATA * 9
+    data = DATA * 10
     sound = send("wire-10", data)
     assert len(send("wire-10", data, repair=0)) > 0.85 * len(sound) > 0.85 * 30 * RATE
     assert receive(np.delete(sound, slice(9 * RATE, 9 * RATE + 2400))) == data
@@ -259,9 +260,8 @@ def test_every_burst_length_has_a_code_that_fits():
             shape = burst_shape(mode, symbols)
             assert shape.code.payload_bytes % 2 == 0
             nominal = mode.rate * shape.code.frame_samples / 8
-            assert shape.code.payload_bytes == pytest.approx(
-                nominal, abs=18 if mode.checks_in else 3
-            )
+            # Less the CRC, and rounded down to whole tiles.
+            assert -1 < nominal - 4 - shape.code.payload_bytes < 16
             assert (
                 shape.frames * shape.code.frame_samples + waveform.header_samples
                 <= symbols * waveform.slots
@@ -289,3 +289,25 @@ def test_model_selection_finds_the_true_order():
 def test_a_recording_too_slow_for_the_mode_says_so(cli):
     soundfile.write("heard.wav", signal.resample_poly(send("wire-20"), 1, 2), 24_000)
     assert "cuts off the band" in cli("receive", "out", "--wav", "heard.wav", status=1).errors
+
+
+@pytest.mark.parametrize(
+    ("sent", "snr", "band", "better"),
+    [
+        ("voice-20", 14, (300, 3400), "voice-10"),
+        ("room-0", 15, (300, 3400), "voice-10"),
+        ("voice-10", 25, (300, 2700), "voice-0"),
+    ],
+)
+def test_the_advice_after_a_failure_works(sent, snr, band, better):
+    with pytest.raises(BlockError) as failure:
+        receive(through(send(sent, DATA[:99]), snr_db=snr, band=band))
+    assert advice(failure.value.results).endswith(f"--mode {better}.")
+    assert receive(through(send(better, DATA[:99]), snr_db=snr, band=band)) == DATA[:99]
+
+
+def test_clipping_is_named_at_any_sample_rate():
+    sound = 9 * signal.resample_poly(send("voice-20", b""), 1, 6)
+    with pytest.raises(BlockError) as failure:
+        receive(sound.clip(-1, 1), 8000)
+    assert "Turn the volume down" in advice(failure.value.results)

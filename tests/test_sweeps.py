@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -316,3 +317,11 @@ def test_what_the_sweep_would_overrule_or_delete_is_refused():
     with pytest.raises(InputError, match=r"a\.csv:3"):
         measure(out="a.csv")
     assert Path("a.csv").read_text() == noted
+
+
+def test_each_subject_takes_the_parameters_that_it_has_and_the_table_fits(cli):
+    sweep = ["ber", "block-1", "pam", "--ebn0", "3", "--max-frames", "9", "--set"]
+    lines = cli(*sweep, "bits=2", env=os.environ | {"COLUMNS": "80"}).stdout.decode().splitlines()
+    assert [line[:10].strip() for line in lines[1:]] == ["block-1", "pam bits=2"]
+    assert max(map(len, lines)) <= 80
+    assert "unknown parameter 'bts'" in cli(*sweep, "bts=2", status=2).errors

@@ -135,3 +135,13 @@ def test_all_seven_figures_are_drawn(monkeypatch):
     drawn = []
     figures.draw_figures(Path("out"), figures.Trials(2, 2, 2), drawn.append)
     assert [path.read_bytes()[1:4] for path in drawn] == [b"PNG"] * 7
+
+
+@pytest.mark.parametrize("kind", ["spread", "hadamard"])
+def test_a_dictionary_converts_or_refuses_what_a_users_decoder_gives_it(kind):
+    dictionary = Codec({"sections": 16, "samples": 99, "snr": 1, "dictionary": kind}).dictionary
+    frames = np.random.default_rng(0).normal(size=(2, 99))
+    assert (dictionary.correlate(frames) == dictionary.correlate(frames.astype("f4"))).all()
+    for wrong in frames[0], frames[:, 1:]:
+        with pytest.raises(InputError, match="shape"):
+            dictionary.correlate(wrong)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -56,7 +57,6 @@ def ber(
 ) -> None:
     """Measure error rates over a range of noise levels, or of any parameter."""
     from ..lab import Sweep
-    from ..lab.problem import open_subject
     from ..lab.replay import replay
     from ..lab.requirements import Requirement
     from ..lab.sweep import plan_curve
@@ -73,7 +73,7 @@ def ber(
     limits = [Requirement.parse(limit) for limit in require or ()]
     if any((limit.figure == "ebn0") != (find_fer is not None) for limit in limits):
         raise InputError("--find-fer goes with a limit on ebn0, and a sweep with the other limits")
-    params = {name: open_subject(name)[0].parse(assignments or ()) for name in subjects}  # type: ignore[union-attr]
+    params = _parameters(subjects, assignments or ())
     planned = [plan_curve(name, swept, values, params[name]) for name in subjects]
     rules: dict[str, Any] = {
         "max_errors": max_errors, "max_frames": max_frames, "max_seconds": max_seconds,
@@ -90,7 +90,7 @@ def ber(
     with lab:
         try:
             with live_text() as show:
-                lab.progress = show and (lambda points: show(points_text(points[-20:])))
+                lab.progress = show and (lambda points: show(points_text(points, live=True)))
                 for subject, (name, _) in zip(subjects, planned, strict=True):
                     if find_fer is None:
                         lab.curve(subject, swept, values, params[subject])
@@ -105,6 +105,22 @@ def ber(
     if any(failures):
         print(*filter(None, failures), sep="\n", file=sys.stderr)
         raise typer.Exit(1)
+
+
+def _parameters(subjects: list[str], assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Each subject takes those that it has. One that none has goes to all, to be refused."""
+    from ..lab.problem import open_file
+
+    files = {subject: open_file(subject)[0] for subject in subjects}
+    known = {name for file in files.values() for name in file.defaults}
+    return {
+        subject: {
+            name: value
+            for name, value in file.parse(assignments).items()
+            if name in file.defaults or name not in known
+        }
+        for subject, file in files.items()
+    }
 
 
 def parse_values(text: str) -> list[Any]:

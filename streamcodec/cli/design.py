@@ -12,7 +12,9 @@ from ..errors import InputError
 def design(
     rate: Annotated[float | None, typer.Option(help="Payload bits per sample.")] = None,
     snr: Annotated[float | None, typer.Option(help="Or the channel's snr, in dB.")] = None,
-    payload: Annotated[int, typer.Option(help="Bytes in a frame, at most.")] = 1024,
+    payload: Annotated[
+        int | None, typer.Option(help="Bytes in a frame, at most. [default: 1024; coupled, 16384]")
+    ] = None,
     fer: Annotated[float, typer.Option(help="The frame error rate to stay below.")] = 0.01,
     family: Annotated[str, typer.Option(help="block, coupled or packet.")] = "block",
     section_size: Annotated[
@@ -34,9 +36,12 @@ def design(
     from ..profiles import profile_text
     from ..runtime.files import parse_assignments
     from ..storage.byteio import PIPE, write_whole
+    from ..theory import to_db
 
     if out != PIPE and (out.suffix.lower() != ".toml" or not out.parent.is_dir()):
         raise InputError(f"{out}: a profile file ends in .toml, and its folder must exist")
+    if payload is None:  # coupling loses to a block code in short frames
+        payload = 16384 if family.lower() == "coupled" else 1024
     wishes: dict[str, Any] = {
         "rate": rate, "snr_db": snr, "payload_bytes": payload, "frame_error_rate": fer,
         "family": family, "section_size": section_size, "gap_db": gap,
@@ -49,9 +54,15 @@ def design(
     else:
         code = proposals[0]
     write_whole(out, profile_text(code).encode())
+    if out != PIPE:
+        print(f"{out}: {_summary(code)}, snr {to_db(code.design_snr):.2f} dB")
+
+
+def _summary(code: Any) -> str:
+    return f"gap {code.gap_db} dB, rate {code.true_rate:.3f}, {code.payload_bytes} bytes"
 
 
 def _tell(code: Any, tally: Any) -> None:
     if sys.stderr.isatty():
-        sizes = f"gap {code.gap_db} dB, rate {code.true_rate:.3f}, {code.payload_bytes} bytes"
-        print(f"{sizes}: {tally.frame_errors} of {tally.frames} frames lost", file=sys.stderr)
+        lost = f"{tally.frame_errors} of {tally.frames} frames lost"
+        print(f"{_summary(code)}: {lost}", file=sys.stderr)

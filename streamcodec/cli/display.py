@@ -29,12 +29,12 @@ def print_results(results: Results, as_json: bool, file: TextIO | None = None) -
         print(text, file=file, flush=True)
 
 
-def table_text(rows: Iterable[Sequence[object]], align: str) -> str:
+def table_text(rows: Iterable[Sequence[object]], align: str, gap: int = 2) -> str:
     """Columns aligned by `align`, a string of < and >."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
-        "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, align, widths, strict=True)).rstrip()
+        (" " * gap).join(f"{c:{a}{w}}" for c, a, w in zip(row, align, widths, strict=True)).rstrip()
         for row in cells
     )
 
@@ -51,4 +51,4 @@ def live_text() -> Iterator[Callable[[str], None] | None]:
 
     console = Console(stderr=True)
     with Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False) as live:
-        yield lambda text: live.update(Text(text), refresh=True)
+        yield lambda text: live.update(Text(text, no_wrap=True), refresh=True)

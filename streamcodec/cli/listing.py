@@ -1,4 +1,4 @@
-"""`streamcodec profiles` and `streamcodec blocks`."""
+"""The commands that list things: profiles, blocks, modes and devices."""
 
 from typing import Annotated
 
@@ -8,11 +8,17 @@ from ..errors import unknown
 from .display import table_text
 
 
-def profiles() -> None:
+def profiles(
+    shown: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A profile to print as a file.")
+    ] = None,
+) -> None:
     """List the shipped codes, and the noise at which each loses at most 1% of its frames."""
-    from ..profiles import profile_names, resolve
+    from ..profiles import profile_names, profile_text, resolve
     from ..theory import ebn0_from_snr, gap_db, to_db
 
+    if shown is not None:
+        return print(profile_text(resolve(shown)), end="")
     rows = [("profile", "bits/sample", "payload bytes", "samples", "gap dB", "Eb/N0 dB", "snr dB")]
     for name in profile_names():
         code = resolve(name)

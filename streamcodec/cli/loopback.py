@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
+from .advice import advice
 from .display import Results, table_text
 from .options import Device, Json, ModeOption, SampleRate
 from .run import run_shipped
-from .sound import advice
 
 _SPARE_SECONDS = 2.5  # of recording, for the delay and the silence before playback
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import DataLostError, InputError
-from .display import Results
+from .advice import advice
 from .options import Device, ModeOption, SampleRate
 from .run import run_shipped
 
@@ -73,37 +73,6 @@ def receive(
     _tell(
         f"Received {results['file'].bytes} bytes in {link.mode}, at an SNR of {link.snr_db:.1f} dB."
     )
-
-
-def advice(results: Results) -> str:
-    """Why frames were lost, as far as the demodulator can tell, and what to do."""
-    from ..modem.modes import find_mode
-
-    link = results["link"]
-    if link.unreadable_bursts:
-        return "The sender uses a later format. Upgrade streamcodec."
-    if link.all_zero:
-        return (
-            "The sound was all zeros. Unmute the microphone, allow this program to use it, "
-            "or choose another with --device."
-        )
-    if not link.bursts:
-        return (
-            f"There was no transmission in {link.seconds:.0f} s of sound. If one was playing, "
-            "turn it up or send with --mode room-0."
-        )
-    if link.sample_rate < 2.1 * find_mode(link.mode).waveform.high_hz:
-        return f"A rate of {link.sample_rate:g} cuts off the band of {link.mode}. Record at 48000."
-    measured = f"The SNR was {link.snr_db:.1f} dB"
-    if link.clipped > 1e-3:
-        measured += f", and {link.clipped:.1%} of the samples were clipped: turn the volume down"
-    if link.carried:
-        return (
-            f"{measured}. That suits {link.mode}, so sound was missed or interrupted. "
-            "Send with --repair 30 or --repeat 2."
-        )
-    remedy = f"Send with --mode {link.fastest_mode}" if link.fastest_mode else "No mode will do"
-    return f"{measured}. That is too poor for {link.mode}. {remedy}, or move closer."
 
 
 def _end(kind: str, wav: Path | None, device: str | None, rate: int | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What `streamcodec ber` prints."""
 
 import json
+import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -11,24 +12,38 @@ if TYPE_CHECKING:
     from ..lab import Point
 
 
-def points_text(points: Sequence["Point"]) -> str:
+def _cells(point: "Point", live: bool, intervals: bool) -> list[str]:
     from ..tally import describe_rate
 
-    swept = points[0].total.swept
-    rows = [["name", swept, "frames", "lost", "FER", "BER", "SER", "undet.", "Mbit/s", "stop"]]
-    for point in points:
-        row, tally = point.total, point.total.tally
-        left = "" if point.seconds_left is None else f"{point.seconds_left:.0f} s left"
-        rows.append([
-            row.name, row.value, str(tally.frames), str(tally.frame_errors),
-            describe_rate(tally.frame_error_rate, tally.frame_error_interval),
-            describe_rate(tally.bit_error_rate, tally.bit_error_interval) if tally.bits else "",
-            f"{tally.section_error_rate:.1e}" if tally.sections else "",
-            str(tally.undetected_errors),
-            f"{tally.bits / (row.seconds or 1) / 1e6:.3g}",
-            (point.stopped or left) + " (resumed)" * point.resumed,
-        ])  # fmt: skip
-    return table_text(rows, "<>>><<<>><")
+    row, tally = point.total, point.total.tally
+
+    def rate(value: float, interval: tuple[float, float], in_full: bool = intervals) -> str:
+        text = describe_rate(value, interval)
+        return text if in_full else text.partition(" [")[0].replace("0 (< ", "<").rstrip(")")
+
+    left = "" if point.seconds_left is None else f"{point.seconds_left:.0f} s left"
+    return [
+        row.name, row.value, str(tally.frames), str(tally.frame_errors),
+        rate(tally.frame_error_rate, tally.frame_error_interval),
+        rate(tally.bit_error_rate, tally.bit_error_interval) if tally.bits else "",
+        rate(tally.section_error_rate, tally.section_error_interval, False) if tally.sections else "",
+        str(tally.undetected_errors),
+        f"{tally.bits / (row.seconds or 1) / 1e6:.3g}",
+        point.stopped or (left if live else "cut"),
+    ]  # fmt: skip
+
+
+def points_text(points: Sequence["Point"], live: bool = False) -> str:
+    """On a narrow terminal, the intervals are left out."""
+    width, height = shutil.get_terminal_size((10**6, 24))
+    head = ["name", points[0].total.swept, "frames", "lost", "FER", "BER", "SER", "undet."]
+    shown = points[-max(1, height - 3) :] if live else points
+    for intervals in True, False:
+        rows = [[*head, "Mbit/s", "stop"], *(_cells(point, live, intervals) for point in shown)]
+        text = table_text(rows, "<>>><<<>><", 2 if intervals else 1)
+        if max(map(len, text.splitlines())) <= width:
+            break
+    return text
 
 
 def print_points(
@@ -40,6 +55,8 @@ def print_points(
         print(json.dumps({"points": rows, "found_ebn0_db": found}))
     elif points:
         print(points_text(points))
+        if resumed := sum(point.resumed for point in points):
+            print(f"{resumed} of these points include frames from the result file.")
         for name, ebn0 in found.items():
             print(f"{name} loses {fer:g} of its frames at Eb/N0 {ebn0:.2f} dB")
 

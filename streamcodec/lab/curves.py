@@ -16,6 +16,7 @@ from .rows import Row, totals
 
 MOST_CURVES = 40
 _MARKERS = "osD^P"
+_LIMIT: dict[str, Any] = {"linestyle": "none", "marker": "_", "alpha": 0.5, "linewidth": 0.8}
 
 
 def _position(row: Row, swept: str) -> float | str:
@@ -61,22 +62,27 @@ def _draw_points(axes: Any, rows: list[Row], swept: str, kind: str, **style: Any
     x, seen = x[order], rates > 0
     bars = np.abs([rates - low, high - rates])[:, seen]
     axes.errorbar(x[seen], rates[seen], bars, markersize=4, capsize=2, linewidth=1.2, **style)
-    axes.plot(x[~seen], high[~seen], "v", color=style["color"], markerfacecolor="none")
+    limits = high[~seen]
+    if kind != "frame" and seen.any():
+        # A lost frame is taken to hold no more errors than at the worst point that was measured.
+        lost = np.array([row.tally.frame_error_rate for row in rows])[order]
+        limits = limits * min(1, (rates / np.maximum(lost, rates + 1e-300)).max())
+    axes.errorbar(x[~seen], limits, limits / 2, uplims=True, color=style["color"], **_LIMIT)
 
 
 def _draw_references(panels: Any, curves: dict[str, list[Row]]) -> None:
-    codes = {
-        (rows[0].rate, rows[0].samples): f"C{index}"
-        for index, rows in enumerate(curves.values())
-        if rows[0].rate and rows[0].samples
-    }
+    codes: dict[tuple[float, int], str] = {}  # each one's colour: grey if curves share it
+    for index, (first, *_) in enumerate(curves.values()):
+        if first.rate and first.samples:
+            code = first.rate, first.samples
+            codes[code] = "0.3" if code in codes else f"C{index}"
     limits = [theory.ebn0_from_snr(theory.snr_from_gap(0, rate), rate) for rate, _ in codes]
     left, right = panels[0].get_xlim()
     x = np.linspace(min([left, *(limit - 0.2 for limit in limits)]), right, 400)
     bottoms = [axes.get_ylim()[0] for axes in panels]
     for ((rate, samples), color), limit in zip(codes.items(), limits, strict=True):
         for axes in panels:
-            axes.axvline(limit, color=color, linewidth=0.8)
+            axes.axvline(limit, color=color if limits.count(limit) == 1 else "0.3", linewidth=0.8)
         bound = [
             theory.finite_length_error_rate(theory.snr_from_ebn0(e, rate), samples, rate) for e in x
         ]
@@ -84,7 +90,9 @@ def _draw_references(panels: Any, curves: dict[str, list[Row]]) -> None:
     for bits in sorted({max(1, round(rate)) for rate, _ in codes} or {1}):
         uncoded = [theory.pam_bit_error_rate(ebn0, bits) for ebn0 in x]
         panels[0].plot(x, uncoded, ":", color="0.3")
-        panels[0].annotate(f"{2**bits}-PAM", (x[20], uncoded[20]), va="bottom", size=8)
+        panels[0].annotate(
+            f"{2**bits}-PAM" if bits > 1 else "BPSK", (x[20], uncoded[20]), va="bottom", size=8
+        )
     for axes, bottom in zip(panels, bottoms, strict=True):
         axes.set(xlim=(x[0], x[-1]), ylim=(bottom, 1.3))
     if codes:
@@ -113,6 +121,11 @@ def plot(files: Iterable[str | Path], out: str | Path) -> None:
         if swept == "ebn0_db":
             _draw_references(panels, curves)
         panels[1].plot(
-            [], [], "v", color="0.3", markerfacecolor="none", label="no errors: upper limit"
+            [],
+            [],
+            linestyle="none",
+            marker=r"$\downarrow$",
+            color="0.5",
+            label="no errors: upper limit",
         )
         panels[1].figure.legend(loc="outside right upper")

@@ -17,14 +17,14 @@ from ..arrays import Ints
 from ..code import Code
 from ..errors import InputError, unknown
 from ..modem.modes import mode_or_profile, modes
-from ..profiles import is_profile, profile_names
+from ..profiles import CodeLike, is_profile, profile_names
 from ..runtime import Block, Flowgraph
 from ..runtime.files import FlowgraphFile, shipped_flowgraphs
 from ..runtime.registry import installed_blocks
 from ..tally import Tally
 from .fingerprint import own_code
 
-Subject = str | Path | Code | Mapping[str, Any] | Flowgraph
+Subject = CodeLike | Flowgraph
 
 NOISE_LEVELS = "ebn0_db", "snr_db", "gap_db"
 _SET_BY_THE_SWEEP = {"name", "frames", "first_frame", "batch"}
@@ -58,10 +58,8 @@ def _settings(block: Block) -> dict[str, Any]:
     return {setting.name: getattr(block, setting.name) for setting in fields(block)}
 
 
-def open_subject(subject: Subject) -> tuple[FlowgraphFile | Flowgraph, dict[str, Any]]:
+def open_file(subject: CodeLike) -> tuple[FlowgraphFile, dict[str, Any]]:
     """The flowgraph that a subject stands for, and the parameters that it implies."""
-    if isinstance(subject, Flowgraph):
-        return subject, {}
     if is_profile(subject) or str(subject).strip().lower() in modes():
         return FlowgraphFile(shipped_flowgraphs()["ber"]), {"profile": mode_or_profile(subject)}
     path = Path(str(subject))

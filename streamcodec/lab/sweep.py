@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from .. import theory
+from ..code import Code
 from ..errors import InputError
 from ..runtime import Flowgraph
 from ..settings import Checked, setting
 from .pools import open_pool
-from .problem import NOISE_LEVELS, Outcome, Problem, Subject, open_subject
+from .problem import NOISE_LEVELS, Outcome, Problem, Subject, open_file
 from .result_file import ResultFile
 from .rows import MOST_LISTED_FAILURES, Row, without_repeats
 
@@ -179,14 +180,14 @@ def plan_curve(
     subject: Subject, swept: str, values: Iterable[Any], params: Mapping[str, Any] | None
 ) -> tuple[str, list[Problem]]:
     """A curve's name and its checked problems. With no values, that is the subject as it is."""
-    source, implied = open_subject(subject)
+    source, implied = (subject, {}) if isinstance(subject, Flowgraph) else open_file(subject)
     params = dict(params or {})
     title = "flowgraph" if isinstance(source, Flowgraph) else source.path.stem
     if implied:
         title = (
             str(subject).strip().lower() if isinstance(subject, str) else repr(implied["profile"])
         )
-        title = Path(str(subject)).stem if title.endswith(".toml") else title
+        title = Path(str(subject)).name if title.endswith(".toml") else title
     problems = [Problem(source, implied | params, swept, value) for value in values]
     problems = problems or [Problem(source, implied | params)]
     if overruled := {"seed", "frames", "ebn0" if swept in NOISE_LEVELS else swept, swept} & set(
@@ -203,6 +204,8 @@ def plan_curve(
 
 
 def _label(value: Any) -> str:
+    if isinstance(value, Code):
+        return repr(value)
     return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 

@@ -15,6 +15,8 @@ from .smoothing import running_mean
 from .waveform import SAMPLE_RATE, Waveform
 
 _MARGIN_DB = 0.3
+_MOST_WIDENING = 2.2  # a voice channel says nothing of what lies above it
+_LEAST_FIRST_STEP = 0.87  # of what the decoder would hear at first, were the noise even
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,20 @@ class Measurement:
 
     def carries(self, mode: Mode) -> bool:
         own, other = self.waveform, mode.waveform
-        if other.high_hz > 3 * own.high_hz:
+        if other.high_hz > _MOST_WIDENING * own.high_hz:
             return False
         stray = max(0, self._stray_echoes(other) - self._stray_echoes(own))
-        snr = self.gain / (self.noise + stray * self.gain.mean())
-        # Take the link to go on as the measured band ends. A wider band spreads the power.
+        # A wider band spreads the same power more thinly.
+        widening = (other.high_hz - other.low_hz) / (own.high_hz - own.low_hz)
+        snr = self.gain / (widening * self.noise + stray * self.gain.mean())
+        # Take the link to go on as the measured band ends.
         edge = len(snr) // 50
         there = np.interp(other.hertz, own.hertz, snr, snr[:edge].mean(), snr[-edge:].mean())
-        there *= min(1, (own.high_hz - own.low_hz) / (other.high_hz - other.low_hz))
         needed = mode.longest_burst.code.design_snr * from_db(_MARGIN_DB)
-        # Very clean carriers make up for poor ones only so far.
-        return bool(np.log1p(np.minimum(there, 10 * needed)).mean() >= np.log1p(needed))
+        # Clean carriers make up for poor ones only so far, and for dead ones hardly at all.
+        capacity = np.log1p(np.minimum(there, 10 * needed)).mean() / np.log1p(needed)
+        first_step = np.mean(there / (1 + there)) / (needed / (1 + needed))
+        return bool(capacity >= 1 and first_step >= _LEAST_FIRST_STEP)
 
     @cached_property
     def fastest_mode(self) -> Mode | None:

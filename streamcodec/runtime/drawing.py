@@ -1,6 +1,7 @@
 """A flowgraph as text for Mermaid or Graphviz. Users' names and settings stay plain text."""
 
 import html
+import re
 from collections.abc import Iterator
 
 from ..settings import changed_from_default
@@ -8,6 +9,8 @@ from .block import Block
 from .wiring import Wiring
 
 _LONGEST_SETTING = 40
+# An underscore is markup only at the edge of a word.
+_MERMAID_MARKUP = re.compile(r"[^\w =.,/-]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def _lines(wiring: Wiring, block: Block) -> list[str]:
@@ -26,9 +29,7 @@ def _edges(wiring: Wiring) -> Iterator[tuple[int, int, str]]:
 
 def mermaid(wiring: Wiring) -> str:
     def quoted(*lines: str) -> str:
-        safe = (
-            "".join(c if c.isalnum() or c in " =.,-/" else f"#{ord(c)};" for c in s) for s in lines
-        )
+        safe = (_MERMAID_MARKUP.sub(lambda found: f"#{ord(found[0])};", line) for line in lines)
         return '"' + "<br>".join(safe) + '"'
 
     nodes = [f"b{n}[{quoted(*_lines(wiring, block))}]" for n, block in enumerate(wiring.order)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import splitmix
-from ..arrays import Doubles, Floats, Words, aligned_floats
+from ..arrays import Doubles, Floats, Words, aligned_floats, real_rows
 from ..kernels import spreading
 from ..kernels.lanes import TILE
 from .layouts import Coupling, block_offsets, coupled_offsets
@@ -56,6 +56,7 @@ class SpreadDictionary:
         return frames
 
     def correlate(self, frames: Floats) -> Floats:
+        frames = real_rows(frames, "frames", self.samples)
         layout, count = self.layout, len(frames)
         tiles = np.empty((count, self.tiles, layout.chips * TILE), np.float32)
         spreading.correlate(layout, frames, tiles)

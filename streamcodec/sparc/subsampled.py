@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import splitmix
-from ..arrays import Doubles, Floats, Words
+from ..arrays import Doubles, Floats, Words, real_rows
 from ..kernels import subsampled
 from ..kernels.lanes import TILE
 
@@ -38,6 +38,7 @@ class HadamardDictionary:
         return frames
 
     def correlate(self, frames: Floats) -> Floats:
+        frames = real_rows(frames, "frames", self.samples)
         spectra = np.zeros((len(frames), self._order), np.float32)
         subsampled.backward(self._picks, _ORDER16, frames, spectra)
         return (spectra[:, : self._count] * self._factors).reshape(
