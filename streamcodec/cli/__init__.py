@@ -51,6 +51,7 @@ def main() -> NoReturn:
 def _run() -> tuple[int, str]:
     from .app import app
 
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         try:
             app()

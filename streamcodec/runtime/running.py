@@ -28,6 +28,8 @@ class BlockError(StreamcodecError):
         self.results: Results = {}
         if isinstance(error, StreamcodecError):
             cause, self.exit_status = str(error), error.exit_status
+        elif isinstance(error, MemoryError):
+            cause = f"out of memory. {error}".strip()
         elif isinstance(error, OSError):
             cause = describe_os_error(error)
             self.exit_status = InputError.exit_status if opening else self.exit_status
