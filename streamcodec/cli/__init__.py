@@ -1,6 +1,5 @@
 """The command line's entry: signals, errors and the exit status."""
 
-import gc
 import os
 import signal
 import sys
@@ -44,7 +43,6 @@ def main() -> NoReturn:
         os._exit(status)
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, signal.SIG_DFL)
-    gc.freeze()  # or shutdown would spend a fifth of a short command's time on numba's objects
     sys.exit()
 
 
