@@ -62,7 +62,7 @@ class NullSource(Block):
     """Silence."""
 
     samples: int | None = setting(None, about="how many; endless if not given", ge=0, lt=2**62)
-    batch: int = setting(2**16, about="samples at a time", ge=1, le=2**22)
+    batch: int = setting(2**17, about="samples at a time", ge=1, le=2**22)
 
     def process(self) -> Iterator[Signal]:
         silence = np.zeros(self.batch, np.float32)

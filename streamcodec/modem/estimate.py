@@ -1,6 +1,7 @@
 """The channel's response and its noise, from a burst's chirp and pilots."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -8,7 +9,7 @@ from scipy import fft
 
 from ..arrays import Doubles
 from ..theory.selection import select_order
-from .smoothing import running_mean
+from .smoothing import row_products, running_mean
 from .waveform import SAMPLE_RATE, Complexes, Waveform
 
 _TREND_DEGREE = 6
@@ -23,6 +24,12 @@ class Channel:
     echoes: Doubles  # the share of the power in each tap, from the first echo on
 
 
+@cache
+def _polynomials(count: int) -> Doubles:
+    """As orthonormal columns."""
+    return np.asarray(np.linalg.qr(legendre.legvander(np.linspace(-1, 1, count), _TREND_DEGREE))[0])
+
+
 def _denoise(waveform: Waveform, raw: Complexes) -> tuple[Complexes, float, Doubles]:
     """Keep what stands above the noise in the delay domain. Also returns the echoes' length
     and their profile.
@@ -31,10 +38,8 @@ def _denoise(waveform: Waveform, raw: Complexes) -> tuple[Complexes, float, Doub
     # A path between two taps would leak into all of them, so the strongest is fitted apart.
     fine = abs(fft.ifft(raw, fft.next_fast_len(8 * count)))
     strongest = np.exp(-2j * np.pi * index * fine.argmax() / len(fine))[:, None]
-    basis = (
-        np.linalg.qr(legendre.legvander(np.linspace(-1, 1, count), _TREND_DEGREE))[0] * strongest
-    )
-    trend = basis @ (basis.conj().T @ raw)
+    basis = _polynomials(count) * strongest
+    trend = row_products(basis, row_products(basis.conj().T, raw))
 
     early = count // 16
     onset = (waveform.lead * count) // waveform.size
@@ -65,7 +70,7 @@ def estimate(waveform: Waveform, spectra: Complexes) -> Channel:
     # Clipping shrinks the data more than the chirp.
     expected = response[pilot]
     energy = np.sum(abs(expected) ** 2) + tiny
-    gain = float(np.median((pilots @ expected.conj()).real) / energy)
+    gain = float(np.median(row_products(pilots, expected.conj()).real) / energy)
     doubt = np.median(abs(pilots - gain * expected) ** 2) / energy / len(pilots)
     response = response * (1 + (gain - 1) ** 3 / ((gain - 1) ** 2 + 4 * doubt + 1e-30))
 

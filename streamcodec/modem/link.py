@@ -54,7 +54,7 @@ class Measurement:
         """The share of the power that would spill over this waveform's prefix."""
         delays = np.arange(len(self.echoes)) * self.waveform.size / len(self.gain)
         spilt = 2 * (delays + waveform.lead - waveform.prefix) / waveform.size
-        return float(self.echoes @ spilt.clip(0, 1))
+        return float(np.sum(self.echoes * spilt.clip(0, 1)))
 
     def carries(self, mode: Mode) -> bool:
         own, other = self.waveform, mode.waveform

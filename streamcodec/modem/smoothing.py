@@ -1,4 +1,4 @@
-"""Running means."""
+"""Running means, and other small sums."""
 
 from typing import Any
 
@@ -19,3 +19,8 @@ def window_sums(values: Any, width: int) -> Doubles:
     """The sum of each full window, by its first place."""
     sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
     return np.asarray(sums[width:] - sums[:-width])
+
+
+def row_products(matrix: Any, vector: Any) -> Any:
+    """matrix @ vector, without waking BLAS's threads, which would spin for longer than we work."""
+    return np.einsum("ij,j->i", matrix, vector)

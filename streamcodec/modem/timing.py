@@ -6,7 +6,7 @@ from scipy import fft
 
 from ..arrays import Doubles, Floats
 from .interpolation import sample_at
-from .smoothing import running_mean
+from .smoothing import row_products, running_mean
 from .waveform import SAMPLE_RATE, Complexes, Waveform
 
 MOST_PPM = 1200
@@ -49,7 +49,9 @@ def _delays(waveform: Waveform, pilots: Complexes) -> tuple[Doubles, Doubles]:
         for index in range(first, len(pilots)):
             guess = delays[index if sweep else index - 1]
             others = aligned.sum(axis=0) - aligned[index]
-            scores = (turns @ (pilots[index] * np.exp(1j * omega * guess) * np.conj(others))).real
+            scores = row_products(
+                turns, pilots[index] * np.exp(1j * omega * guess) * np.conj(others)
+            ).real
             delays[index] = guess + _peak(scores, grid)
             agreement[index] = scores.max() / (np.linalg.norm(pilots[index]) + 1e-30)
             aligned[index] = pilots[index] * np.exp(1j * omega * delays[index])
