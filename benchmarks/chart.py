@@ -15,7 +15,7 @@ PEERS = [
     ("5G LDPC in C, 1 kB", FIVE_G, 3),
     ("5G LDPC in Sionna, 1 kB", FIVE_G, 0.04),
     ("SR-LDPC authors' code, 0.7 kB", [1.46], 0.0013),
-    ("GNU Radio Viterbi (BER 3e-5)", [4], 85),
+    ("GNU Radio Viterbi (BER 3e-5)", [4], 90),
     ("sparc_public (section errors 6e-4)", [theory.gap_db(15, 1.05)], 0.084),
 ]
 UNKNOWN_GAP = [("AFF3CT WiMAX LDPC", 14), ("GNU Radio LDPC", 0.34), ("GNU Radio polar list", 0.28)]
@@ -44,16 +44,16 @@ with picture(DOCS / "figures/profiles.png", size=(10, 6.2)) as axes:
     for index, (name, speed) in enumerate(UNKNOWN_GAP):
         axes.axhline(speed, color="0.6", linestyle=":", linewidth=0.8)
         axes.text(
-            0.61,
+            0.51,
             speed,
             f"{name}, gap not measured",
             size=8,
             va="top" if index == 2 else "bottom",
         )
     axes.set(
-        xscale="log", yscale="log", xlim=(0.6, 14), title="The number at each point is its rate"
+        xscale="log", yscale="log", xlim=(0.5, 14), title="The number at each point is its rate"
     )
     axes.set(xlabel="gap to the Shannon limit, dB", ylabel="decoding, Mbit/s on one core")
-    axes.set_xticks(ticks := [0.7, 1, 1.5, 2, 3, 5, 9], map(str, ticks))
+    axes.set_xticks(ticks := [0.5, 0.7, 1, 1.5, 2, 3, 5, 9], map(str, ticks))
     axes.set_xticks([], minor=True)
     axes.legend(loc="lower right")

@@ -311,3 +311,13 @@ def test_clipping_is_named_at_any_sample_rate():
     with pytest.raises(BlockError) as failure:
         receive(sound.clip(-1, 1), 8000)
     assert "Turn the volume down" in advice(failure.value.results)
+
+
+@pytest.mark.parametrize("mode", modes().values(), ids=modes())
+def test_from_30_seconds_there_is_repair_and_it_costs_at_most_15_percent(mode):
+    for seconds in np.arange(20, 70, 0.25):
+        length = int(mode.bit_rate * seconds / 8)
+        default, bare = (transfer.Plan.make(mode, length, repair) for repair in (None, 0))
+        if default.seconds >= 30:
+            assert default.repair_bursts
+            assert bare.seconds >= 0.85 * default.seconds

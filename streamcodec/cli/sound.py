@@ -20,7 +20,7 @@ def send(
         float | None,
         typer.Option(
             metavar="PERCENT",
-            help="Extra frames that replace any lost ones. [default: 5 from 25 s of sound]",
+            help="Extra frames that replace any lost ones. [default: 5 from 26 s of sound]",
         ),
     ] = None,
     repeat: Annotated[int, typer.Option(metavar="N", help="Send it all N times.")] = 1,

@@ -26,7 +26,7 @@ FRAME_HEADER = struct.Struct("<IQHHI")
 _GROUP_BURSTS = 64
 _LEAST_FRAME_BYTES = 3000  # shorter codes need more than the mode's SNR
 _DEFAULT_REPAIR_PERCENT = 5
-_DEFAULT_REPAIR_FROM_SECONDS = 25
+_DEFAULT_REPAIR_FROM_SECONDS = 26
 
 
 @dataclass(frozen=True)
