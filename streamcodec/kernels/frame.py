@@ -19,7 +19,7 @@ from .lanes import (
     where_at_least,
 )
 from .spreading import Layout
-from .tile import Beliefs, cancel, first_estimate, likelihoods, listen, weigh
+from .tile import Beliefs, cancel, first_estimate, likelihoods, listen, untagged, weigh
 
 ERASED = 1e6  # the variance of a sample that says nothing
 _SPARE_SNR = 1.5
@@ -126,7 +126,7 @@ def step(
     layout: Layout, beliefs: Beliefs, frame: Frame, tile: int, sweep: int, trust: float
 ) -> float:
     leader = listen(layout, beliefs, tile, frame.least_noise)
-    top = tagged(leader, ~layout.choices, 0)  # exactly the score's size, or certainty could pass 1
+    top = untagged(layout, leader)
     total = weigh(layout, beliefs.scores, top, trust)
     plus, minus = likelihoods(top, top, trust)
     change = conclude(layout, frame, tile, sweep, leader, (plus - minus) / total)

@@ -91,21 +91,29 @@ def listen(layout: Layout, beliefs: Beliefs, tile: int, least_noise: float) -> L
 
 
 @inline
+def untagged(layout: Layout, score: Lanes) -> Lanes:
+    return tagged(score, -2 * layout.chips, 0)
+
+
+@inline
 def _find_leader(layout: Layout, scores: Floats) -> Lanes:
-    # A row's number in the mantissa's lowest bits makes one maximum find both.
+    # A row's number in the mantissa's lowest bits makes one maximum find both. It is not stored,
+    # as it would turn a score of zero into a denormal.
     quarter, keep = layout.chips // 4, -2 * layout.chips
     high, low = splat(0.0), splat(-0.0)
     for row in range(quarter):
         a, b, c, d = load4(scores, row * TILE, quarter * TILE)
+        bare = untagged(layout, a), untagged(layout, b), untagged(layout, c), untagged(layout, d)
+        store4(scores, row * TILE, quarter * TILE, bare)
         a, b = tagged(a, keep, row), tagged(b, keep, row + quarter)
         c, d = tagged(c, keep, row + 2 * quarter), tagged(d, keep, row + 3 * quarter)
-        store4(scores, row * TILE, quarter * TILE, (a, b, c, d))
         high = maximum(high, maximum(maximum(a, b), maximum(c, d)))
         low = most_negative(low, most_negative(most_negative(a, b), most_negative(c, d)))
     if layout.choices < layout.chips:
         high, low = splat(0.0), splat(-0.0)
-        for at in range(0, layout.choices * TILE, TILE):
-            high, low = maximum(high, load(scores, at)), most_negative(low, load(scores, at))
+        for row in range(layout.choices):
+            score = tagged(load(scores, row * TILE), keep, row)
+            high, low = maximum(high, score), most_negative(low, score)
     return maximum(high, tagged(low, 2**31 - 1, layout.choices))
 
 
