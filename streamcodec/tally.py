@@ -18,9 +18,12 @@ def bit_errors(received: Bytes, sent: Bytes) -> Ints:
     return counts
 
 
-def describe_rate(rate: float, interval: tuple[float, float]) -> str:
+def describe_rate(rate: float, interval: tuple[float, float], in_full: bool = True) -> str:
     low, high = interval
-    text = f"{rate:.2e} [{low:.1e}, {high:.1e}]" if rate else f"0 (< {high:.1e})"
+    if in_full:
+        text = f"{rate:.2e} [{low:.1e}, {high:.1e}]" if rate else f"0 (< {high:.1e})"
+    else:
+        text = f"{rate:.2e}" if rate else f"<{high:.1e}"
     return text.replace("e-0", "e-").replace("e+00", "")
 
 

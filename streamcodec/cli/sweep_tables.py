@@ -16,17 +16,13 @@ def _cells(point: "Point", live: bool, intervals: bool) -> list[str]:
     from ..tally import describe_rate
 
     row, tally = point.total, point.total.tally
-
-    def rate(value: float, interval: tuple[float, float], in_full: bool = intervals) -> str:
-        text = describe_rate(value, interval)
-        return text if in_full else text.partition(" [")[0].replace("0 (< ", "<").rstrip(")")
-
-    sections = rate(tally.section_error_rate, tally.section_error_interval, in_full=False)
+    bits = describe_rate(tally.bit_error_rate, tally.bit_error_interval, intervals)
+    sections = describe_rate(tally.section_error_rate, tally.section_error_interval, in_full=False)
     left = "" if point.seconds_left is None else f"{point.seconds_left:.0f} s left"
     return [
         row.name, row.value, str(tally.frames), str(tally.frame_errors),
-        rate(tally.frame_error_rate, tally.frame_error_interval),
-        rate(tally.bit_error_rate, tally.bit_error_interval) if tally.bits else "",
+        describe_rate(tally.frame_error_rate, tally.frame_error_interval, intervals),
+        bits if tally.bits else "",
         sections if tally.sections else "",
         str(tally.undetected_errors),
         f"{tally.bits / (row.seconds or 1) / 1e6:.3g}",
