@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..errors import InputError, unknown
@@ -27,6 +28,7 @@ class Place:
     busy_seconds: float = 0.0  # of processor time
     queues: Sequence[Sized] = ()  # the batches that wait at each input
     files: dict[object, bool] = field(default_factory=dict)  # the run's, and whether it writes them
+    built_from: Sequence[Path] = ()  # the flowgraph's file and its imports
 
     def __deepcopy__(self, _: Any) -> "Place":
         return Place(self.name, self.ordinal, threading.Event())

@@ -42,7 +42,10 @@ class FlowgraphFile:
         for name in params:
             if name not in self.defaults:
                 raise InputError(f"{self.path}: {unknown('parameter', name, self.defaults)}")
-        return self._source.build(params)
+        graph = self._source.build(params)
+        folder = self.path.absolute().parent
+        graph.built_from += [folder / name for name in (self.path.name, *self._source.imported)]
+        return graph
 
     def parse(self, assignments: Iterable[str]) -> dict[str, Any]:
         texts = [name for name, default in self.defaults.items() if isinstance(default, str)]

@@ -1,6 +1,7 @@
 """The flowgraph."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from ..cores import thread_count
 from ..errors import InputError
@@ -19,6 +20,7 @@ class Flowgraph:
         if not chains or not all(isinstance(chain, Block) for chain in chains):
             raise InputError("a flowgraph is made of chains of blocks, as in source >> sink")
         self.chains, self.wiring = chains, Wiring(chains)
+        self.built_from: list[Path] = []  # files that no sink may write over
 
     def run(
         self, threads: int | None = None, progress: Callable[[Results], None] | None = None
@@ -28,4 +30,4 @@ class Flowgraph:
         `progress` gets the results so far, several times a second. A block's failure raises
         BlockError, and Ctrl-C or SIGTERM raises Interrupted. Both have the `results` so far.
         """
-        return run(self.wiring, thread_count(threads), progress)
+        return run(self.wiring, thread_count(threads), progress, self.built_from)

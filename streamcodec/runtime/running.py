@@ -7,6 +7,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, StreamcodecError, describe_os_error
@@ -52,12 +53,14 @@ class Interrupted(KeyboardInterrupt):
         self.signal_number, self.results = signal_number, results
 
 
-def run(wiring: Wiring, threads: int, progress: Callable[[Results], None] | None) -> Results:
+def run(
+    wiring: Wiring, threads: int, progress: Callable[[Results], None] | None, built_from: list[Path]
+) -> Results:
     stopping = threading.Event()
     seen: Counter[type] = Counter()
     files: dict[object, bool] = {}
     for block, name in wiring.names.items():
-        block.place = Place(name, seen[type(block)], stopping, files=files)
+        block.place = Place(name, seen[type(block)], stopping, files=files, built_from=built_from)
         seen[type(block)] += 1
 
     def results() -> Results:
