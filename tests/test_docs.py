@@ -1,38 +1,28 @@
 """Every example in the docs runs, page by page and in order."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from examples import pages_with_examples, run_examples
 
 from streamcodec.runtime import reference
 from streamcodec.runtime.registry import installed_blocks
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted(ROOT.glob("docs/*.md"))
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-# A block whose first line names a file is saved under that name. A `console` block needs a sound
-# card, a cluster or minutes, and a test of its own covers it.
+@pytest.mark.slow
+@pytest.mark.parametrize("page", pages_with_examples(PAGES), ids=lambda page: page.name)
+def test_examples_run(page):
+    run_examples(page)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page):
-    text = page.read_text()
-    for link in re.findall(r"\]\(([^)#]+)", text):
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / link).exists()
-    Path("photo.jpg").write_bytes(os.urandom(5000))
-    programs = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    }
-    for kind, code in re.findall(r"```(python|yaml|sh)\n(.*?)```", text, re.DOTALL):
-        if named := re.match(r"# (\w+\.(py|yaml))\n", code):
-            Path(named[1]).write_text(code)
-        else:
-            command = [sys.executable, "-c", code] if kind == "python" else ["bash", "-ec", code]
-            assert kind != "yaml"
-            assert subprocess.run(command, env=programs, timeout=200).returncode == 0
 
 
 def test_the_block_reference_is_current():

@@ -1,0 +1,10 @@
+# Code samples back to the file. `streamcodec decode` runs this.
+params: {input: "-", output: "-", profile: null, source: raw_source}
+blocks:
+  source:  {type: $source, path: $input}
+  frames:  {type: framer, profile: $profile}
+  soft:    {type: soft_decoder}
+  correct: {type: rs_decoder}
+  sink:    {type: file_sink, path: $output}
+connect:
+  - source >> frames >> soft >> correct >> sink
