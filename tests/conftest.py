@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -13,6 +14,30 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A frame through each of the decoder's schedules, and through the modem.
+COMPILE_KERNELS = """
+from streamcodec import load_flowgraph
+for profile in "block-1", "packet-1", "fast-1.5":
+    load_flowgraph("awgn", profile=profile, ebn0=8, frames=1).run()
+load_flowgraph("audio").run()
+"""
+
+
+def pytest_configure(config):
+    """Before workers start side by side, see that they will not get in each other's way."""
+    if config.getoption("numprocesses", None):
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin
+        # Workers would each compile the same kernels, and numba does not lock its cache.
+        subprocess.run([sys.executable, "-c", COMPILE_KERNELS], capture_output=True)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "card" in getattr(item, "fixturenames", ()):
+            item.add_marker("realtime")
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)
