@@ -1,9 +1,9 @@
-"""What the modem's benchmarks share: an independent channel, and transfers through it."""
+"""What the modem's benchmarks share: each mode's channel, and transfers through it."""
 
 import logging
 import tempfile
 import time
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,32 +13,28 @@ from streamcodec import load_flowgraph
 from streamcodec.modem.modes import find_mode
 from streamcodec.runtime import BlockError
 
-from .common import SEED, SHARED, shared_module
+from .channel import RATE, Channel, read, simulated_room
+from .common import SEED
 
-ROOMS = "living_room_near", "living_room_far", "club_room", "laptop_speaker", "simulated"
-channel = shared_module("audio", "channel")
-
-
-@cache
-def _measured(name):
-    return channel.read(SHARED / "audio" / "responses" / f"{name}.wav")
+# RT60 in seconds, and the direct sound over the echoes in dB.
+NEAR = 0.4, 9
+ROOMS = NEAR, (0.6, -9), (1.0, 0), (0.15, 20), (1.0, -np.inf)
 
 
-def conditions(mode, run):
-    """The channel that defines a mode. Room modes take each room in turn."""
-    settings = {"snr": find_mode(mode).snr_db, "ppm": 100 * (-1) ** run, "seed": SEED + run}
-    if mode == "wire-50" and run % 4 > 1:
-        settings["ir"] = _measured("usb_cable_loopback")
-    elif mode.startswith("voice"):
-        settings["band"] = 300, 3400
-    elif mode.startswith("handheld"):
-        settings |= {"ir": _measured("living_room_near"), "wobble": 2, "clip": 6}
-    elif mode.startswith("room") and (room := ROOMS[run % 5]) != "simulated":
-        settings["ir"] = _measured(room)
-    elif mode.startswith("room"):  # a new room each time: RT60 1 s, and no direct sound
-        decay = 10 ** (-3 * np.arange(60_000) / 48_000)
-        settings["ir"] = np.random.default_rng(SEED + run).normal(size=len(decay)) * decay
-    return settings
+def channel_for(mode, run, rooms=None):
+    """The channel that defines a mode. Room modes take ROOMS in turn, or the folder's files."""
+    seed = SEED + run
+    cable = Channel(seed, snr_db=find_mode(mode).snr_db, ppm=100 * (-1) ** run)
+    if mode.startswith("voice"):
+        return replace(cable, band_hz=(300, 3400))
+    if mode.startswith("handheld"):
+        return replace(cable, response=simulated_room(*NEAR, seed), sway_metres=0.02, clip_db=6)
+    if mode.startswith("room") and rooms:
+        files = sorted(rooms.glob("*.wav"))
+        return replace(cable, response=read(files[run % len(files)]))
+    if mode.startswith("room"):
+        return replace(cable, response=simulated_room(*ROOMS[run % len(ROOMS)], seed))
+    return cable
 
 
 def send(data, mode, **params):
@@ -50,7 +46,7 @@ def send(data, mode, **params):
         return soundfile.read(sound)[0]
 
 
-def receive(sound, rate=48_000):
+def receive(sound, rate=RATE):
     """The file or None, and the processor seconds that it took."""
     logging.getLogger("streamcodec").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:

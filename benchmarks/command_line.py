@@ -4,40 +4,32 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from .common import header, row
 
 # A child's peak memory starts from its parent's, so a small process does the starting.
 LAUNCH = """
-import os, subprocess, sys
+import os, subprocess, sys, time
 quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+began = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], **quiet).pid, 0)
-print(usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
+megabyte = 2**20 if sys.platform == "darwin" else 2**10
+print(time.perf_counter() - began, usage.ru_maxrss / megabyte, os.waitstatus_to_exitcode(status))
 """
 
 
-def measure(command, folder=None, statuses=(0,), **variables):
+def measure(command, folder=None, python=sys.executable, statuses=(0,), **variables):
     """Seconds and peak MB."""
-    began = time.perf_counter()
-    arguments = [
-        sys.executable,
-        "-c",
-        LAUNCH,
-        sys.executable,
-        "-m",
-        "streamcodec",
-        *command.split(),
-    ]
-    peak, status = subprocess.check_output(
-        arguments, cwd=folder, env=os.environ | variables
-    ).split()
-    assert int(status) in statuses, command
-    return time.perf_counter() - began, float(peak)
+    arguments = [sys.executable, "-c", LAUNCH, python, "-m", "streamcodec", *command.split()]
+    variables["PYTHONDONTWRITEBYTECODE"] = ""  # or a checkout is compiled anew at every start
+    output = subprocess.check_output(arguments, cwd=folder, env=os.environ | variables)
+    seconds, peak, status = map(float, output.split())
+    assert status in statuses, command
+    return seconds, peak
 
 
-def main(only):
+def main(options):
     header("command", "seconds", "peak MB")
     with tempfile.TemporaryDirectory() as folder:
         one_frame = "run awgn --set frames=1"

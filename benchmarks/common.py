@@ -1,18 +1,8 @@
 """What the benchmarks share."""
 
-import importlib
-import os
 import sys
-import tempfile
 import time
-from pathlib import Path
 
-import numpy as np
-
-from streamcodec import theory
-
-# Peers and data that are not part of the project. A benchmark skips what it cannot find.
-SHARED = Path(os.environ.get("STREAMCODEC_SHARED", Path(__file__).parents[2] / "shared"))
 SEED = 8_061_945  # no code was tuned on it
 
 # The gap in dB at which each profile is required to hold, and the frames that it takes to show it.
@@ -43,20 +33,6 @@ REQUIRED = {
 }
 
 
-def shared_module(folder, name):
-    if not (SHARED / folder / f"{name}.py").exists():
-        return None
-    import numba
-
-    sys.path.append(str(SHARED / folder))
-    sys.dont_write_bytecode = True
-    own_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, tempfile.mkdtemp()
-    try:
-        return importlib.import_module(name)
-    finally:
-        numba.config.CACHE_DIR = own_cache
-
-
 def header(*cells):
     row(*cells)
     row(*["---"] * len(cells))
@@ -78,13 +54,3 @@ def best_seconds(*jobs, repeats=3):
             job()
             best[index] = min(best[index], time.perf_counter() - began)
     return best
-
-
-def noisy_frames(codec, gap, frames):
-    """Payloads, their samples after noise at this gap, and the noise's variance."""
-    rng = np.random.default_rng(SEED)
-    payloads = rng.integers(0, 256, (frames, codec.payload_bytes), np.uint8)
-    variance = 1 / theory.snr_from_gap(gap, codec.code.true_rate)
-    samples = codec.encode(payloads)
-    samples += np.float32(variance**0.5) * rng.standard_normal(samples.shape, np.float32)
-    return payloads, samples, variance

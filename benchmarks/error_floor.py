@@ -7,7 +7,7 @@ from .common import SEED, header, row
 FRAMES = {0.9: 2000, 1.4: 5000, 1.7: 13_000, 2.0: 80_000, 2.4: 200_000, 2.9: 200_000, 3.4: 500_000}
 
 
-def main(only):
+def main(options):
     header("gap", "frames", "lost", "undetected")
     for gap, frames in FRAMES.items():
         with Sweep(max_frames=frames, max_errors=frames, seed=SEED) as lab:

@@ -15,13 +15,13 @@ def measure(profile, frames, gap, use_variance=True):
     return Flowgraph(chain, source >> ber.reference).run()["ber_sink"]
 
 
-def main(only):
+def main(options):
     header(
         "profile", "design gap", "lost", "blind", "required gap", "lost",
         "+3 dB", "+10 dB", "+60 dB", "no noise", "undetected",
     )  # fmt: skip
     for name, (required, frames) in REQUIRED.items():
-        if name.startswith(only):
+        if name.startswith(options.only):
             code = resolve(name)
             design = code.gap_db
             # Long frames are slow, so only their hardest point gets the full count.

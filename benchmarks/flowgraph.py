@@ -1,12 +1,12 @@
 """What the runtime costs: against a plain loop, and against GNU Radio's C++ blocks."""
 
-import operator
 import subprocess
 from functools import partial, reduce
 
-from streamcodec import Flowgraph, blocks, load_flowgraph
+from streamcodec import blocks, load_flowgraph
 
 from .common import best_seconds, header, row
+from .jobs import eight_gains
 
 SAMPLES = 10**9
 GNU_RADIO = f"""
@@ -39,7 +39,7 @@ def gnu_radio_seconds():
     return float("nan" if done.returncode else done.stdout)
 
 
-def main(only):
+def main(options):
     header("seven blocks", "frames", "loop, s", "one thread, s", "extra", "two threads, s")
     for profile, ebn0, frames in (
         ("block-0.25", 3, 2000),
@@ -52,9 +52,7 @@ def main(only):
         )
         row(profile, frames, loop, one, f"{one / loop - 1:+.1%}", two)
     print()
-    gains = [blocks.Gain(factor=1.01) for _ in range(8)]
-    parts = blocks.NullSource(), blocks.Head(count=SAMPLES), *gains, blocks.NullSink()
-    (ours,) = best_seconds(Flowgraph(reduce(operator.rshift, parts)).run)
+    (ours,) = best_seconds(eight_gains(SAMPLES))
     peer = min(gnu_radio_seconds() for _ in range(3))
     header("eight gain blocks, MS/s", "GNU Radio", "ratio")
     row(SAMPLES / ours / 1e6, SAMPLES / peer / 1e6, peer / ours)

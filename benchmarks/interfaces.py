@@ -35,15 +35,15 @@ def compare(profile, frames, gap, folder):
 
     codec.decode(samples[:1] * np.nan)  # loads the kernels
     times = best_seconds(lambda: codec.decode(samples), flowgraph, repeats=3 if frames == 1 else 1)
-    return *times, *measure(f"decode samples.f32 out --profile {profile}", folder, (0, 1))
+    return *times, *measure(f"decode samples.f32 out --profile {profile}", folder, statuses=(0, 1))
 
 
-def main(only):
+def main(options):
     logging.getLogger("streamcodec").setLevel(logging.ERROR)
     header("profile", "noise", "frames", "Python", "flowgraph", "command", "its peak MB")
     for profile, usual in USUAL_FRAMES.items():
         gaps = {"clean": 200, "design": Codec(profile).code.gap_db, "hopeless": -1}
-        for noise, gap in gaps.items() if profile.startswith(only) else ():
+        for noise, gap in gaps.items() if profile.startswith(options.only) else ():
             for frames in 1, usual, 10 * usual:
                 with tempfile.TemporaryDirectory() as folder:
                     row(profile, noise, frames, *compare(profile, frames, gap, folder))

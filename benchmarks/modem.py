@@ -11,10 +11,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 from streamcodec.modem.modes import modes
 
-from .audio import channel, conditions, receive, send
+from . import channel
+from .audio import channel_for, receive, send
+from .channel import RATE
 from .common import SEED, header, row
 
 RUNS = 20
@@ -37,22 +40,20 @@ def _amodem(kilobits):
         )
 
     def play():
-        return channel.resample(np.frombuffer(run("send", DATA), "<i2") / 32768, rate, 48_000)
+        return channel.resample(np.frombuffer(run("send", DATA), "<i2") / 32768, rate, RATE)
 
     def listen(sound):
-        return run("recv", (channel.resample(sound / 2.0, 48_000, rate)).astype("<i2").tobytes())
+        return run("recv", (channel.resample(sound * 32768, RATE, rate)).astype("<i2").tobytes())
 
     return play, listen
 
 
 def _minimodem(baud):
     def run(direction, data, sound=None):
-        import soundfile
-
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "sound.wav")
             if sound is not None:
-                soundfile.write(path, sound, 48_000)
+                soundfile.write(path, sound, RATE)
             output = _pipe(["minimodem", direction, "-q", "-f", path, str(baud)], data)
             return channel.read(path) if sound is None else output
 
@@ -62,39 +63,36 @@ def _minimodem(baud):
 @cache
 def _prepared(peer, setting):
     play, listen = peer(setting)
-    sound = play()
-    return sound[np.flatnonzero(channel.active(sound))[0] :], listen
+    return play(), listen
 
 
-def peer_goodput(peer, settings, mode):
+def peer_goodput(peer, settings, channels):
     for setting in settings:
         sound, listen = _prepared(peer, setting)
-        if all(DATA in listen(channel.apply(sound, **conditions(mode, run))) for run in (0, 1)):
-            return 8 * len(DATA) / (channel.active(sound).sum() / 48_000)
+        if all(DATA in listen(path.apply(sound)) for path in channels):
+            return 8 * len(DATA) / (len(channel.on_air(sound)) / RATE)
     return "none"
 
 
-def main(only):
-    if not channel:
-        return print("The independent channel is missing: set STREAMCODEC_SHARED.")
+def transfers(data, mode, channels):
+    """Goodput, files delivered, and the receiver's share of real time."""
+    sound = send(data, mode)
+    seconds = len(sound) / RATE
+    copies, costs = zip(*(receive(path.apply(sound)) for path in channels), strict=True)
+    delivered = f"{copies.count(data)}/{len(copies)}"
+    return 8 * len(data) / seconds, delivered, np.median(costs) / seconds
+
+
+def main(options):
     header("mode", "bit/s", "delivered", "share of real time", "amodem", "minimodem")
-    for mode in filter(lambda name: name.startswith(only), modes()):
-        sound = send(DATA, mode)
-        seconds = len(sound) / 48_000
-        results = [receive(channel.apply(sound, **conditions(mode, run))) for run in range(RUNS)]
-        delivered = f"{sum(data == DATA for data, _ in results)}/{RUNS}"
-        load = float(np.median([cost for _, cost in results])) / seconds
-        amodem = peer_goodput(_amodem, (80, 64, 48, 32, 24, 16, 12, 8, 4), mode) if AMODEM else "-"
-        mini = (
-            peer_goodput(_minimodem, (12000, 4800, 2400), mode)
-            if shutil.which("minimodem")
-            else "-"
-        )
-        row(mode, 8 * len(DATA) / seconds, delivered, load, amodem, mini)
-    if "wire-50".startswith(only):
-        large = np.random.default_rng(SEED).bytes(10**6)
-        sound = send(large, "wire-50")
-        arrived = sum(
-            receive(channel.apply(sound, **conditions("wire-50", n)))[0] == large for n in range(4)
-        )
-        row("wire-50, 1 MB", 8e6 / (len(sound) / 48_000), f"{arrived}/4", "", "", "")
+    for mode in filter(lambda name: name.startswith(options.only), modes()):
+        channels = [channel_for(mode, run, options.rooms) for run in range(options.runs or RUNS)]
+        amodem = minimodem = "-"
+        if AMODEM:
+            amodem = peer_goodput(_amodem, (80, 64, 48, 32, 24, 16, 12, 8, 4), channels[:2])
+        if shutil.which("minimodem"):
+            minimodem = peer_goodput(_minimodem, (12000, 4800, 2400), channels[:2])
+        row(mode, *transfers(DATA, mode, channels), amodem, minimodem)
+        if mode == "wire-50":
+            large = np.random.default_rng(SEED).bytes(10**6)
+            row(f"{mode}, 1 MB", *transfers(large, mode, channels[:4]), "", "")

@@ -12,7 +12,8 @@ from pathlib import Path
 from streamcodec import Codec, Flowgraph, blocks
 from tests import gnu_radio
 
-from .common import best_seconds, header, noisy_frames, row
+from .common import SEED, best_seconds, header, row
+from .jobs import noisy_frames
 
 INSIDE = """
 from streamcodec import Codec, load_flowgraph
@@ -48,7 +49,7 @@ print(50 / (time.perf_counter() - began))
 
 def quickest():
     codec = Codec("quick-1")
-    payloads, samples, variance = noisy_frames(codec, codec.code.gap_db, 1000)
+    payloads, samples, variance = noisy_frames(codec, codec.code.gap_db, 1000, SEED)
     return payloads.size * 8e-6 / best_seconds(lambda: codec.decode(samples, variance, 1))[0]
 
 
@@ -87,7 +88,7 @@ def on_terminal(*arguments):
     os.close(terminal)
 
 
-def main(only):
+def main(options):
     if gnu_radio.PYTHON.exists():
         header("threads", "Codec.decode, Mbit/s", "inside GNU Radio", "ratio")
         with tempfile.TemporaryDirectory() as folder:

@@ -21,7 +21,7 @@ def compare(errors):
     row(errors, speed, peer_speed, speed / peer_speed)
 
 
-def main(only):
+def main(options):
     header("errors", "streamcodec", "reedsolo", "ratio")
     for errors in 0, 16:
         compare(errors)

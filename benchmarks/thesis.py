@@ -59,8 +59,8 @@ def speeds():
         row(dictionary, *cells, *[""] * (len(DECODERS) - len(cells)))
 
 
-def main(only):
+def main(options):
     for table in error_rates, speeds:
-        if table.__name__.startswith(only):
+        if table.__name__.startswith(options.only):
             table()
             print()
