@@ -1,59 +1,64 @@
-"""python -m benchmarks.chart: redraw docs/figures/profiles.png from the table in the docs."""
+"""python -m benchmarks.chart: redraw docs/figures/profiles.png from the tables in profiles.md."""
 
 import re
 from pathlib import Path
 
-from streamcodec import theory
-from streamcodec.pictures import picture
-from streamcodec.profiles import resolve
+from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
-FAMILIES = "block", "packet", "quick", "fast", "swift", "stream", "deep"
-# Name, gaps in dB, Mbit/s a core. Sources are in docs/profiles.md.
-FIVE_G = 1.43, 1.37, 1.54, 1.71, 2.08
-PEERS = [
-    ("5G LDPC in C, 1 kB", FIVE_G, 3),
-    ("5G LDPC in Sionna, 1 kB", FIVE_G, 0.04),
-    ("SR-LDPC authors' code, 0.7 kB", [1.46], 0.0013),
-    ("GNU Radio Viterbi (BER 3e-5)", [4], 90),
-    ("sparc_public (section errors 6e-4)", [theory.gap_db(15, 1.05)], 0.084),
-]
-UNKNOWN_GAP = [("AFF3CT WiMAX LDPC", 14), ("GNU Radio LDPC", 0.34), ("GNU Radio polar list", 0.28)]
+OURS, PEERS = "#0b62a4", "#c8501e"
+# Points by which a label moves up, where it would cover another.
+NUDGES = {"`quick-1`": 4, "5G LDPC, srsRAN": -5, "DVB LDPC, xdsopl": 4, "5G LDPC, FlexRAN": -3}
 
-speeds = dict(
-    re.findall(
-        r"^\| (\w+-[\d.]+) \| [\d.]+ \| ([\d.]+) \| [\d.]+ \|",
-        (DOCS / "performance.md").read_text(),
-        re.M,
-    )
-)
-with picture(DOCS / "figures/profiles.png", size=(10, 6.2)) as axes:
-    for index, family in enumerate(FAMILIES):
-        codes = {name: resolve(name) for name in speeds if name.startswith(family)}
-        sizes = sorted({round(code.payload_bytes / 1024, 1) for code in codes.values()})
-        points = [(code.gap_db, float(speeds[name])) for name, code in codes.items()]
-        label = f"{family}, {' or '.join(f'{size:g}' for size in sizes)} kB"
-        axes.plot(*zip(*points, strict=True), "o", color=f"C{index}", label=label)
-        for code, point in zip(codes.values(), points, strict=True):
-            axes.annotate(
-                f"{code.rate:g}", point, (0, 5), textcoords="offset points", size=7, ha="center"
-            )
-    for name, gaps, speed in PEERS:
-        axes.plot(gaps, [speed] * len(gaps), "x", color="0.3")
-        axes.annotate(name, (max(gaps), speed), (4, 5), textcoords="offset points", size=8)
-    for index, (name, speed) in enumerate(UNKNOWN_GAP):
-        axes.axhline(speed, color="0.6", linestyle=":", linewidth=0.8)
-        axes.text(
-            0.51,
-            speed,
-            f"{name}, gap not measured",
-            size=8,
-            va="top" if index == 2 else "bottom",
-        )
-    axes.set(
-        xscale="log", yscale="log", xlim=(0.5, 14), title="The number at each point is its rate"
-    )
-    axes.set(xlabel="gap to the Shannon limit, dB", ylabel="decoding, Mbit/s on one core")
-    axes.set_xticks(ticks := [0.5, 0.7, 1, 1.5, 2, 3, 5, 9], map(str, ticks))
-    axes.set_xticks([], minor=True)
-    axes.legend(loc="lower right")
+
+def table(heading):
+    """The cells of the first table under a heading, without the row of dashes."""
+    text = (DOCS / "profiles.md").read_text(encoding="utf-8").partition(f"# {heading}\n")[2]
+    head, _, *rows = re.search(r"^(\|.*\n)+", text, re.MULTILINE)[0].splitlines()
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in (head, *rows)]
+
+
+def curve(axes, name, label, points):
+    """Our names are in backticks. The label follows the last point."""
+    ours = name.startswith("`")
+    colour = OURS if ours else PEERS
+    x, y = zip(*[(float(x), float(y)) for x, y in points if y], strict=True)
+    axes.plot(x, y, "o-" if ours else "s--", color=colour, markersize=5, linewidth=1.2)
+    place = {"xytext": (7, NUDGES.get(name, 0)), "textcoords": "offset points", "va": "center"}
+    axes.annotate(label.replace("`", ""), (x[-1], y[-1]), color=colour, **place)
+
+
+def draw_gaps(axes):
+    (_, _, *rates), *rows = table("Distance from the limit")
+    for name, frame, *gaps in rows:
+        if "exact" not in name:  # it would hide the end of `packet`
+            curve(axes, name, f"{name}, {frame}", zip(rates, gaps, strict=True))
+    axes.set_xticks(list(map(float, rates)), rates)
+    axes.set(xlim=(0.4, 4.8), ylim=(0.4, 3.3), title="Distance from the limit (lower is better)")
+    axes.set(xlabel="rate, bits a sample", ylabel="gap to Shannon's limit, dB")
+
+
+def draw_speeds(axes, rate):
+    head, *rows = table("Speed")
+    wider_gaps = [cell.split()[1] for cell in head[4:]]
+    for name, its_rate, gap, *speeds in rows:
+        if its_rate == rate:
+            curve(axes, name, name, zip([gap, *wider_gaps], speeds, strict=True))
+    axes.set(yscale="log", xlim=(0.7, 4.5), ylim=(3.3, 480), xticks=[1, 1.5, 2, 2.5, 3])
+    axes.set_yticks(ticks := [5, 10, 20, 50, 100, 200], map(str, ticks))
+    axes.minorticks_off()
+    axes.set(xlabel="gap to Shannon's limit, dB", ylabel="Mbit/s on one Zen 5 core")
+    axes.set_title(f"Decoding speed at rate {rate} (higher is better)")
+
+
+if __name__ == "__main__":
+    figure = Figure((11.5, 7.5), dpi=100, layout="constrained")
+    panels = figure.subplot_mosaic([["gaps", "1"], ["gaps", "1.5"]], width_ratios=[1.25, 1])
+    draw_gaps(panels["gaps"])
+    for rate in "1", "1.5":
+        draw_speeds(panels[rate], rate)
+    for axes in panels.values():
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle("streamcodec's profiles (blue circles) and LDPC codes (orange squares)")
+    figure.savefig(DOCS / "figures/profiles.png")
