@@ -1,26 +1,46 @@
 """What the blocks that hold a file share. The path `-` is standard input or output."""
 
 import logging
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from streamcodec.errors import InputError
+from streamcodec.profiles import files_read
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
-from streamcodec.storage.byteio import Output, identity, open_input
+from streamcodec.storage.byteio import Output, open_input
+from streamcodec.storage.names import destination, identity
 
 
 def claim(block: Block, writing: bool, *paths: Path) -> None:
-    """Refuse to write a file that the same run reads or writes elsewhere. Sources open first."""
+    """Refuse to write a file that the run was built from, or that it reads or writes elsewhere."""
     used = block.place.files
     for path in paths:
-        if (file := identity(path, writing)) is None:
+        file = identity(path, writing)
+        if writing and file and (target := destination(path)):
+            for origin, role in _origins(block, path):
+                if destination(origin) == target:
+                    raise InputError(f"{path}: the output would overwrite {role}")
+        # Two outputs would mix in one pipe, but a socket may be both read and written.
+        if (file := file or (destination(path) if writing else None)) is None:
             continue
-        if writing and file in used:
-            other = "another output" if used[file] else "the input"
+        if file in used and (writing or used[file]):
+            other = "another output" if writing and used[file] else "the input"
             raise InputError(f"{path}: the output would overwrite {other}")
         used[file] = writing
+
+
+def _origins(block: Block, output: Path) -> Iterator[tuple[Path, str]]:
+    """The files that the run was built from, each with what to call it."""
+    yield from ((path, "a file of the flowgraph") for path in block.place.built_from)
+    yield from ((path, "the profile") for path in files_read())
+    if output.resolve().suffix == ".py":  # a script that builds its own graph, and its imports
+        for module in list(sys.modules.values()):
+            if file := getattr(module, "__dict__", {}).get("__file__"):
+                yield Path(file), "a file of the running program"
 
 
 class FileBlock(Block):

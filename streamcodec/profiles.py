@@ -18,6 +18,8 @@ DEFAULT_PROFILE = "block-1"
 FORMAT = 1
 MOST_FILE_BYTES = 2**21
 
+_files_read: set[Path] = set()
+
 
 @cache
 def _shipped() -> dict[str, Any]:
@@ -35,10 +37,16 @@ def is_profile(subject: object) -> bool:
     return name in _shipped() or name.endswith(".toml")
 
 
+def files_read() -> list[Path]:
+    """The profile files that this process has read, since a code does not know its origin."""
+    return list(_files_read)
+
+
 def _read_file(path: Path) -> Code:
     try:
         with path.open("rb") as file:
             content = file.read(MOST_FILE_BYTES + 1)
+        _files_read.add(path.absolute())
         if len(content) > MOST_FILE_BYTES:
             raise InputError(f"a profile file has at most {MOST_FILE_BYTES >> 20} MiB")
         return code_from_table(tomllib.loads("\n".join(content.decode("utf-8-sig").splitlines())))

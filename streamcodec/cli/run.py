@@ -3,7 +3,8 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -27,21 +28,34 @@ def run(
     """Run a flowgraph and print its sinks' results."""
     from ..runtime.files import FlowgraphFile
     from ..runtime.live import Overruns
-    from ..storage.byteio import PIPE
 
     file = FlowgraphFile(flowgraph)
     graph = file.build(file.parse(assignments or ()))
-    sinks = [block for block, output in graph.wiring.outputs.items() if not output]
-    # Text must not end up among a sink's data.
-    piped = any(getattr(sink, "path", None) == PIPE for sink in sinks)
 
     def report(results: Results) -> None:
-        print_results(results, as_json, sys.stderr if piped else sys.stdout)
+        if streams := _free_streams(graph):
+            print_results(results, as_json, streams[0])
 
     results = run_graph(graph, threads, report, watch)
     report(results)
     if any(isinstance(record, Overruns) and record.overruns for record in results.values()):
         raise typer.Exit(1)
+
+
+def _free_streams(graph: "Flowgraph") -> list[TextIO]:
+    """Those of standard output and error in which text would not end up among a sink's data."""
+    from ..storage.names import STDERR, STDOUT, destination, leads_to
+
+    sinks = [block for block, output in graph.wiring.outputs.items() if not output]
+    # A sink may claim more files than its `path`, and a user's own may claim none.
+    claimed = {file for sink in sinks for file, written in sink.place.files.items() if written}
+    named = [getattr(sink, "path", None) for sink in sinks]
+    paths = [Path(path) for path in named if isinstance(path, str | Path)]
+    return [
+        stream
+        for number, stream in ((STDOUT, sys.stdout), (STDERR, sys.stderr))
+        if destination(number) not in claimed and not any(leads_to(path, number) for path in paths)
+    ]
 
 
 def run_graph(
@@ -65,7 +79,8 @@ def run_graph(
                     threads, show and (lambda results: show(table() + results_text(results)))
                 )
             finally:
-                print(table(), end="", file=sys.stderr)
+                if watch and sys.stderr in _free_streams(graph):
+                    print(table(), end="", file=sys.stderr)
     except Interrupted as stop:
         if on_interrupt:
             on_interrupt(stop.results)

@@ -10,45 +10,52 @@ from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
-from ..errors import blamed_on
-
-PIPE = Path("-")
+from ..errors import StreamcodecError, blamed_on
+from .names import PIPE as PIPE
+from .names import identity as identity
+from .names import is_descriptor, own_descriptor
 
 
 def open_input(path: Path) -> FileIO:
     """Unbuffered, so that a read returns what a pipe has, and no lock outlives a stuck read."""
-    return FileIO(0, closefd=False) if path == PIPE else FileIO(path)
-
-
-def identity(path: Path, writing: bool) -> object:
-    """The same under any of a file's names. None for a pipe or a device."""
-    if path != PIPE and not path.exists():
-        return path.resolve()
-    found = os.fstat(writing) if path == PIPE else path.stat()
-    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
+    descriptor = own_descriptor(path, writing=False)
+    with blamed_on(path):
+        return FileIO(path) if descriptor is None else FileIO(descriptor, closefd=False)
 
 
 class Output:
-    """A file that takes its name only on `commit`. Pipes and devices are written directly."""
+    """A file that takes its name only on `commit`.
+
+    Pipes, devices and open descriptors are written directly, so that `>> log` appends.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._name = "standard output" if path == PIPE else str(path)
         self._draft: Path | None = None
-        if path == PIPE:
-            self.file = FileIO(1, "w", closefd=False)
-        elif path.exists() and not path.is_file():
-            self.file = FileIO(path, "w")
-        else:
-            self._target = path.resolve()
-            self._draft = self._target.with_name(
-                f"{self._target.name[:50]}.{secrets.token_hex(4)}.tmp"
-            )
-            if path.exists():
-                FileIO(path, "r+").close()  # a rename would not respect a read-only file
-            with blamed_on(path):
-                self.file = FileIO(self._draft, "x+")
-            if path.exists():
-                shutil.copymode(path, self._draft)
+        with blamed_on(self._name):
+            self.file = self._open()
+
+    def _open(self) -> FileIO:
+        path = self.path
+        if (descriptor := own_descriptor(path, writing=True)) is not None:
+            return FileIO(descriptor, "w", closefd=False)
+        if is_descriptor(path):
+            return FileIO(path, "a")
+        try:
+            old = path.stat()
+        except FileNotFoundError:
+            old = None
+        if old and not stat.S_ISREG(old.st_mode):
+            return FileIO(path, "w")
+        if old:
+            FileIO(path, "r+").close()  # a rename would not respect a read-only file
+        self._target = target = Path(os.path.realpath(path))
+        self._draft = target.with_name(f"{target.name[:50]}.{secrets.token_hex(4)}.tmp")
+        file = FileIO(self._draft, "x+")
+        if old:
+            shutil.copymode(path, self._draft)
+        return file
 
     @property
     def can_skip(self) -> bool:
@@ -57,28 +64,55 @@ class Output:
 
     def write(self, data: bytes | memoryview) -> None:
         rest = memoryview(data).cast("B")
-        with blamed_on("standard output" if self.path == PIPE else self.path):
+        with blamed_on(self._name):
             while rest:
                 rest = rest[self.file.write(rest) :]
 
     def commit(self) -> None:
         self.file.close()
-        if self._draft:
+        if not self._draft:
+            return
+        try:
             self._draft.replace(self._target)
-            self._draft = None
+        except OSError as error:
+            raise NotReplacedError(
+                f"{self.path}: cannot be replaced ({error.strerror}). Is it open in another "
+                f"program? The whole new file is in {self.keep_new()}"
+            ) from None
+        self._draft = None
+
+    def keep_new(self) -> Path | None:
+        """Close, and leave a whole file beside the one that it was to replace."""
+        return self._keep("new")
 
     def keep_partial(self) -> Path | None:
-        """Close, and leave what was not committed under a name that says so and is not taken."""
+        """Close, and leave what was not committed under a name that says so."""
+        self.file.close()
+        if self._draft and not self._draft.stat().st_size:
+            self.discard()
+        return self._keep("partial")
+
+    def discard(self) -> None:
+        self.file.close()
+        if self._draft:
+            self._draft.unlink()
+            self._draft = None
+
+    def _keep(self, ending: str) -> Path | None:
         self.file.close()
         draft, self._draft = self._draft, None
         if draft is None:
             return None
-        if not draft.stat().st_size:
-            draft.unlink()
-            return None
-        endings = itertools.chain([""], (f"-{count}" for count in itertools.count(2)))
-        names = (Path(f"{self._target}.partial{ending}") for ending in endings)
-        return draft.rename(next(name for name in names if not name.exists()))
+        counts = itertools.chain([""], (f"-{count}" for count in itertools.count(2)))
+        names = (f"{self._target}.{ending}{count}" for count in counts)
+        try:
+            return draft.rename(next(name for name in names if not os.path.lexists(name)))
+        except OSError:
+            return draft
+
+
+class NotReplacedError(StreamcodecError):
+    """A whole output could not take its name, and has another."""
 
 
 @contextmanager
@@ -89,8 +123,7 @@ def drafted(path: Path, content: bytes) -> Iterator[Output]:
         output.write(content)
         yield output
     finally:
-        if partial := output.keep_partial():
-            partial.unlink()
+        output.discard()
 
 
 def write_whole(path: Path, content: bytes) -> None:
