@@ -2,64 +2,103 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, Self
 
 from streamcodec.code import Code
-from streamcodec.errors import InputError
+from streamcodec.errors import DataLostError, InputError
 from streamcodec.extras import require
 from streamcodec.settings import setting
-from streamcodec.storage.byteio import drafted
+from streamcodec.storage.byteio import NotReplacedError, drafted
 from streamcodec.storage.raw import ItemType, RawFormat, item_type_of
-from streamcodec.storage.sigmf_meta import Recording, meta_text, read_meta, sigmf_paths
+from streamcodec.storage.sigmf_meta import (
+    Recording,
+    is_archive,
+    meta_text,
+    parse_meta,
+    read_meta,
+    sigmf_paths,
+)
 from streamcodec.streams import Samples, Signal
 
 from .file_bases import Reader, StreamWriter, Written
 
 _BY_NAME = "auto is complex if the name ends in .cf32, .fc32, .cfile or .c64"
+_TOLERANT = "if the file proves damaged, only warn, as when a decoder follows"
 
 
 class SampleReader(Reader):
-    def _signals(self, recording: Recording) -> Iterator[Signal]:
-        rest, size = b"", recording.format.item_bytes
-        while data := self._file.read(2**20):
+    tolerant: bool
+
+    def _signals(self, recording: Recording, read: Callable[[int], bytes]) -> Iterator[Signal]:
+        rest, size, digest = b"", recording.format.item_bytes, hashlib.sha512()
+        while data := read(2**20):
+            if recording.sha512:
+                digest.update(data)
             data = rest + data
             rest = data[len(data) - len(data) % size :]
             values = recording.format.read(data)
             yield Signal(values=values, sample_rate=recording.sample_rate, code=recording.code)
+        if recording.sha512 not in (None, digest.hexdigest()):
+            self._damaged("fails its hash, core:sha512: the samples were changed or cut short")
         if rest:
-            logging.getLogger("streamcodec").warning(
-                "%s ends inside an item of %d bytes: it is cut short, or of another type.",
-                self.path,
-                size,
+            self._damaged(
+                f"ends inside an item of {size} bytes: it is cut short, or of another type"
             )
+
+    def _damaged(self, sign: str) -> None:
+        if not self.tolerant:
+            raise DataLostError(f"{self.path} {sign}. To use it anyway, set `tolerant: true`.")
+        logging.getLogger("streamcodec").warning("%s %s.", self.path, sign)
 
 
 class RawSource(SampleReader):
     """Samples from a file of raw little-endian float32 or complex64, as GNU Radio writes them."""
 
+    tolerant: bool = setting(True, about=_TOLERANT)
     item: Literal["auto", "float", "complex"] = setting("auto", about=_BY_NAME)
 
+    def __enter__(self) -> Self:
+        self._format = RawFormat(item_type_of(self.path) if self.item == "auto" else self.item)
+        return super().__enter__()
+
     def process(self) -> Iterator[Signal]:
-        item = item_type_of(self.path) if self.item == "auto" else self.item
-        return self._signals(Recording(RawFormat(item), None, None))
+        return self._signals(Recording(self._format, None, None), self._file.read)
 
 
 class SigmfSource(SampleReader):
-    """Samples from a SigMF recording of floats, with the code that it names, if any."""
+    """Samples from a SigMF recording of floats, with the code that it names, if any.
 
-    path: Path = setting(about="the .sigmf-meta file")
+    Its hash is checked when its end is reached.
+    """
+
+    path: Path = setting(about="the .sigmf-meta file, or a .sigmf archive")
+    tolerant: bool = setting(False, about=_TOLERANT)
 
     def __enter__(self) -> Self:
-        self._recording = read_meta(self._paths()[0])
-        return super().__enter__()
+        if not is_archive(self.path):
+            self._recording = read_meta(self._paths()[0])
+        super().__enter__()
+        try:
+            self._read = self._open_archive() if is_archive(self.path) else self._file.read
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def _open_archive(self) -> Callable[[int], bytes]:
+        from streamcodec.storage.sigmf_archive import Archive
+
+        archive = Archive(self._file, self.path)
+        self._recording = parse_meta(archive.read_meta, self.path, archive.data_name)
+        return archive.read_data
 
     def _paths(self) -> tuple[Path, ...]:
-        return sigmf_paths(self.path)
+        return (self.path,) if is_archive(self.path) else sigmf_paths(self.path)
 
     def process(self) -> Iterator[Signal]:
-        return self._signals(self._recording)
+        return self._signals(self._recording, self._read)
 
 
 class RawSink(StreamWriter):
@@ -116,7 +155,11 @@ class SigmfSink(RawSink):
         text = meta_text(self._item, self._hash.hexdigest(), self._rate, self._code)
         # Both are written before either is renamed, so a full disk cannot part an old pair.
         with drafted(self._paths()[0], text.encode()) as meta:
-            if committed := super()._commit():
+            try:
+                committed = super()._commit()
+            except NotReplacedError as error:
+                raise NotReplacedError(f"{error}, and its metadata in {meta.keep_new()}") from None
+            if committed:
                 meta.commit()
         return committed
 

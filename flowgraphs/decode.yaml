@@ -1,7 +1,7 @@
 # Code samples back to the file. `streamcodec decode` runs this.
 params: {input: "-", output: "-", profile: null, source: raw_source}
 blocks:
-  source:  {type: $source, path: $input}
+  source:  {type: $source, path: $input, tolerant: true}  # the frames' CRCs vouch for the file
   frames:  {type: framer, profile: $profile}
   soft:    {type: soft_decoder}
   correct: {type: rs_decoder}

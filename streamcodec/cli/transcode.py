@@ -20,6 +20,7 @@ def encode(
     """Turn any file into code samples.
 
     They are raw float32, raw complex64 if OUT ends in .cf32, and SigMF if it ends in .sigmf-meta.
+    A name that stands for another format, such as .wav or .cs8, is refused.
     """
     from ..profiles import resolve
     from ..storage.sigmf_meta import is_sigmf

@@ -2,7 +2,8 @@
 
 import json
 import re
-from pathlib import Path
+from collections.abc import Callable
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from ..code import Code
@@ -12,44 +13,63 @@ from ..profiles import FORMAT, code_from_table, profile_table
 from .raw import ItemType, RawFormat
 
 MOST_BYTES = 2**22
-_ENDINGS = ".sigmf-meta", ".sigmf-data"
+META_ENDING, DATA_ENDING = ".sigmf-meta", ".sigmf-data"
+_ARCHIVE_ENDINGS = ".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip"
+_EXTENSION = "streamcodec"
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(_ARCHIVE_ENDINGS)
 
 
 def is_sigmf(path: Path) -> bool:
-    if path.suffix.lower() == ".sigmf":
-        raise InputError(f"{path}: SigMF archives are not supported. Use a .sigmf-meta file.")
-    return path.suffix.lower() in _ENDINGS
+    return is_archive(path) or path.suffix.lower() in (META_ENDING, DATA_ENDING)
 
 
 def sigmf_paths(path: Path) -> tuple[Path, Path]:
     """The metadata's and the samples'."""
-    if not is_sigmf(path):
-        raise InputError(f"{path}: a SigMF recording is named by its .sigmf-meta file")
-    meta, data = (path if path.suffix.lower() == end else path.with_suffix(end) for end in _ENDINGS)
-    return meta, data
+    if is_archive(path) or not is_sigmf(path):
+        note = "SigMF archives are only read, and " if is_archive(path) else ""
+        raise InputError(f"{path}: {note}a SigMF recording is named by its {META_ENDING} file")
+    return _partner(path, META_ENDING), _partner(path, DATA_ENDING)
+
+
+def _partner(path: Path, ending: str) -> Path:
+    if path.suffix.lower() == ending:
+        return path
+    capitals = path.with_suffix(ending.upper())
+    return capitals if path.suffix.isupper() and capitals.exists() else path.with_suffix(ending)
 
 
 class Recording(NamedTuple):
     format: RawFormat
     sample_rate: float | None
     code: Code | None
+    sha512: str | None = None
 
 
 def read_meta(path: Path) -> Recording:
-    validate = require("sigmf.validate").validate
     with path.open("rb") as file:
-        content = file.read(MOST_BYTES + 1)
+        return parse_meta(file.read, path, path.with_suffix(DATA_ENDING))
+
+
+def parse_meta(read: Callable[[int], bytes], path: Path, data: PurePath) -> Recording:
+    """`path` is what the user named, and `data` is where the samples are."""
+    validate = require("sigmf.validate").validate
+    content = read(MOST_BYTES + 1)
     try:
         if len(content) > MOST_BYTES:
             raise InputError(f"the metadata has more than {MOST_BYTES >> 20} MiB")
         meta = json.loads(content)
+        if isinstance(meta, dict):  # recorders leave out the lists that they have nothing for
+            meta |= {name: meta.get(name) or [] for name in ("captures", "annotations")}
         validate(meta)
-        return _recording(meta)
+        return _recording(meta, data.name)
     except (ValueError, RecursionError, require("jsonschema").ValidationError) as error:
         raise InputError(f"{path}: {getattr(error, 'message', error)!s:.300}") from None
 
 
-def _recording(meta: dict[str, Any]) -> Recording:
+def _recording(meta: dict[str, Any], data_name: str) -> Recording:
     info = meta["global"]
     if not (kind := re.fullmatch(r"([rc])f(32|64)_(le|be)", info["core:datatype"])):
         raise InputError(
@@ -59,14 +79,25 @@ def _recording(meta: dict[str, Any]) -> Recording:
     if info.get("core:num_channels", 1) != 1:
         raise InputError(f"it has {info['core:num_channels']} channels, and only one can be used")
     wrapped = any(capture.get("core:header_bytes") for capture in meta["captures"])
-    if wrapped or info.get("core:trailing_bytes") or "core:dataset" in info:
+    if wrapped or info.get("core:trailing_bytes"):
         raise InputError("its samples are inside a file of another format, which is not supported")
+    if PurePath((dataset := info.get("core:dataset", data_name)).lower()) != PurePath(
+        data_name.lower()
+    ):
+        raise InputError(
+            f"core:dataset names {dataset!r:.80}, not {data_name}. A file of another format is not "
+            "supported. If the recording was renamed, delete that entry."
+        )
+    for extension in info.get("core:extensions", ()):
+        if not extension["optional"] and extension["name"] != _EXTENSION:
+            raise InputError(f"it requires the extension {extension['name']!r:.80}, which we lack")
     part = f"{'<' if kind[3] == 'le' else '>'}f{int(kind[2]) // 8}"
     table = info.get("streamcodec:code")
     return Recording(
         RawFormat("complex" if kind[1] == "c" else "float", part),
         info.get("core:sample_rate"),
         None if table is None else code_from_table(table),
+        info.get("core:sha512", "").strip().lower() or None,
     )
 
 
@@ -77,7 +108,7 @@ def meta_text(item: ItemType, sha512: str, sample_rate: float | None, code: Code
         info["core:sample_rate"] = sample_rate
     if code:
         info["core:extensions"] = [
-            {"name": "streamcodec", "version": f"{FORMAT}.0.0", "optional": True}
+            {"name": _EXTENSION, "version": f"{FORMAT}.0.0", "optional": True}
         ]
         info["streamcodec:code"] = profile_table(code)
     recording = require("sigmf").SigMFFile(global_info=info)
