@@ -1,11 +1,13 @@
 """Streams over ZeroMQ, as GNU Radio's blocks send them: sinks bind, and sources connect."""
 
 import threading
+import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar, Literal, Self
 
-from streamcodec.errors import InputError
+from streamcodec.errors import DataLostError, InputError
 from streamcodec.extras import require
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
@@ -15,6 +17,8 @@ from streamcodec.streams import Samples, Signal
 MOST_MESSAGE_BYTES = 2**26
 _SENT_BYTES = 2**20
 _POLL_MILLISECONDS = 50
+# How long ZeroMQ's own threads may take to follow one event with the next, on a busy machine.
+_SETTLE_SECONDS = 1.0
 
 
 class Socket(Block):
@@ -27,6 +31,7 @@ class Socket(Block):
         self._zmq = zmq = require("zmq")
         self._context, self._format = zmq.Context(), RawFormat(self.item)
         self._socket = self._context.socket(getattr(zmq, kind))
+        self._monitor = self._socket.get_monitor_socket()
         self._in_use = threading.Lock()  # a socket belongs to one thread at a time
         address = str(self.address)
         address = f"tcp://127.0.0.1:{address}" if address.isdecimal() else address
@@ -40,15 +45,38 @@ class Socket(Block):
         return self
 
     def __exit__(self, *failure: Any) -> None:
-        with self._in_use:
-            self._socket.close()
+        self._close(linger=0)
 
-    def _patiently(self, action: str, *arguments: Any) -> Any:
+    def _close(self, linger: int) -> None:
+        with self._in_use:
+            if not self._socket.closed:
+                self._socket.disable_monitor()
+                self._monitor.close(linger=0)
+                self._socket.close(linger=linger)
+
+    def _new_events(self) -> list[str]:
+        """What has happened to the connections since the last call."""
+        from zmq.utils.monitor import recv_monitor_message
+
+        names = []
+        with self._in_use:
+            while (
+                not self._monitor.closed and self._monitor.get(self._zmq.EVENTS) & self._zmq.POLLIN
+            ):
+                names.append(self._zmq.Event(recv_monitor_message(self._monitor)["event"]).name)
+        return names
+
+    def _patiently(self, action: str, *arguments: Any, **options: Any) -> Any:
         """Try again and again, until the graph stops."""
         while not self.place.stopping.is_set():
             with self._in_use, suppress(self._zmq.Again):
-                return getattr(self._socket, action)(*arguments, copy=False)
+                return getattr(self._socket, action)(*arguments, copy=False, **options)
+            self._check_peers()
         return None
+
+    def _check_peers(self) -> None:
+        """Fail if data was lost with a connection."""
+        raise NotImplementedError
 
 
 class ZmqSource(Socket):
@@ -57,6 +85,7 @@ class ZmqSource(Socket):
     pattern: Literal["pull", "sub"] = setting("pull", about="the socket's kind")
 
     def __enter__(self) -> Self:
+        self._cut_off_at: float | None = None
         everything = {"subscribe": b""} if self.pattern == "sub" else {}
         limits = {"rcvtimeo": _POLL_MILLISECONDS, "maxmsgsize": MOST_MESSAGE_BYTES}
         return self._open(self.pattern.upper(), "connect", **limits, **everything)
@@ -74,30 +103,101 @@ class ZmqSource(Socket):
                 )
             yield Signal(values=self._format.read(data))
 
+    def _check_peers(self) -> None:
+        """ZeroMQ reconnects when a sender leaves, but not when it has cut one off itself."""
+        for event in self._new_events():
+            self._cut_off_at = time.monotonic() if event == "DISCONNECTED" else None
+        if self._cut_off_at and time.monotonic() - self._cut_off_at > _SETTLE_SECONDS:
+            raise DataLostError(
+                f"the sender was cut off, and its data is lost. It sent a message of over "
+                f"{MOST_MESSAGE_BYTES >> 20} MiB, or its socket does not suit {self.pattern}."
+            )
+
 
 class ZmqSink(Socket):
-    """Send samples to ZeroMQ PULL or SUB sockets. It waits for a receiver, and drops nothing."""
+    """Send samples to ZeroMQ PULL or SUB sockets. It waits for a receiver, and for a slow one.
+
+    The graph fails if a PULL socket, or the last SUB socket, leaves while there is more to send.
+    """
 
     pattern: Literal["push", "pub"] = setting("push", about="the socket's kind")
 
     def __enter__(self) -> Self:
-        self._heard_from = self.pattern == "push"
+        self._connections = self._receivers = 0
+        self._topics: set[bytes] = set()
+        self._queued: deque[Any] = deque()  # a tracker for each message that may not have left
+        self._started = self._deserted = False
         timeouts = {"sndtimeo": _POLL_MILLISECONDS, "rcvtimeo": _POLL_MILLISECONDS}
+        options = timeouts | {"copy_threshold": 0}  # a copied message cannot be tracked
         if self.pattern == "push":
-            return self._open("PUSH", "bind", **timeouts)
+            return self._open("PUSH", "bind", **options)
         # To subscribers XPUB is PUB, but it tells of their arrival and can wait for them.
-        return self._open("XPUB", "bind", **timeouts, xpub_nodrop=1)
+        return self._open("XPUB", "bind", **options, xpub_nodrop=1)
 
     def process(self, signal: Samples | Signal) -> None:
         self._send(self._format.write(signal.values))
 
     def flush(self) -> None:
         self._send(self._format.finish())
-        with self._in_use:
-            self._socket.close(linger=0 if self.place.stopping.is_set() else -1)
+        self._await_queue()
+        self._close(linger=0 if self.place.stopping.is_set() else -1)
         self._context.term()  # waits until the tail has left
 
     def _send(self, data: memoryview) -> None:
         for first in range(0, len(data), _SENT_BYTES):
-            self._heard_from = self._heard_from or self._patiently("recv") is not None
-            self._patiently("send", data[first : first + _SENT_BYTES])
+            self._check_peers()
+            while self.pattern == "pub" and not self._topics:
+                if (request := self._patiently("recv")) is None:
+                    return
+                self._subscribe(request.bytes)
+            if tracker := self._patiently("send", data[first : first + _SENT_BYTES], track=True):
+                self._queued.append(tracker)
+                self._started = True
+                self._has_queue()
+
+    def _has_queue(self) -> bool:
+        while self._queued and self._queued[0].done:
+            self._queued.popleft()
+        return bool(self._queued)
+
+    def _await_queue(self) -> None:
+        """Tell a receiver that leaves with everything from one that leaves messages behind.
+
+        ZeroMQ frees those only when the socket is next used, so until then their trackers show it.
+        """
+        deadline = float("inf")
+        while self._has_queue() and not self.place.stopping.is_set():
+            if self._receiver_left():
+                deadline = min(deadline, time.monotonic() + _SETTLE_SECONDS)
+            if time.monotonic() > deadline:
+                self._check_peers()
+                deadline = float("inf")
+            with suppress(self._zmq.NotDone):
+                self._queued[0].wait(_POLL_MILLISECONDS / 1000)
+
+    def _check_peers(self) -> None:
+        self._receiver_left()
+        with self._in_use:
+            while self.pattern == "pub" and self._socket.get(self._zmq.EVENTS) & self._zmq.POLLIN:
+                self._subscribe(self._socket.recv())
+        if self._deserted:
+            raise DataLostError(
+                "the receiver left before the end, and the data on its way there is lost"
+            )
+
+    def _receiver_left(self) -> bool:
+        """Since the last call. A connection that never shook hands, as a port scan, is none."""
+        left = False
+        for event in self._new_events():
+            self._connections += (event == "ACCEPTED") - (event == "DISCONNECTED")
+            self._receivers += event == "HANDSHAKE_SUCCEEDED"
+            if self._receivers > self._connections:
+                self._receivers, left = self._connections, True
+        # Each PULL socket takes a share of the stream, where each SUB socket has all of it.
+        self._deserted |= left and self._started and self.pattern == "push"
+        return left
+
+    def _subscribe(self, request: bytes) -> None:
+        """XPUB tells of a topic's first subscriber with 1, and of its last one's going with 0."""
+        (self._topics.add if request[:1] == b"\1" else self._topics.discard)(request[1:])
+        self._deserted |= self._started and not self._topics
