@@ -1,15 +1,17 @@
 """Any file as payloads, and back."""
 
-from collections.abc import Iterator
-from typing import Self
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any, Self
 
 import numpy as np
 
-from streamcodec.errors import DataLostError
+from streamcodec.errors import DataLostError, StreamcodecError
 from streamcodec.modem.modes import ModeOrProfile
 from streamcodec.profiles import DEFAULT_PROFILE, resolve
 from streamcodec.settings import setting
-from streamcodec.storage.framing import Packer, Unpacker
+from streamcodec.storage.framing import MOST_WAITING_BYTES, Packer, Piece, Unpacker
 from streamcodec.streams import Payloads
 
 from .file_bases import Reader, Writer, Written
@@ -36,42 +38,94 @@ class FileSource(Reader):
 
 
 class FileSink(Writer):
-    """Put together the file that `file_source` read.
+    """Put together the file that `file_source` read, from frames in any order, or repeated.
 
     It takes its name only if it is whole. Otherwise the graph fails and says which bytes are
     missing, and PATH.partial has the rest, with zeros in the gaps. A pipe gets the bytes before
-    the first gap.
+    the first gap, which must be filled before 64 MiB more have arrived.
     """
 
     def __enter__(self) -> Self:
         self._unpacker, self._frames, self._failed, self._written = Unpacker(), 0, 0, 0
+        self._reported_gap: int | None = None
         return super().__enter__()
 
+    def __exit__(self, *failure: Any) -> None:
+        try:
+            # A failure that is under way, such as a full disk, is the one to report.
+            with suppress(OSError, StreamcodecError):
+                self._write_behind_gaps()
+        finally:
+            self._unpacker.close()
+            super().__exit__(*failure)
+
     def process(self, payloads: Payloads) -> None:
-        self._frames += len(payloads)
-        self._failed += int((~payloads.ok).sum())
-        for payload in payloads.values[payloads.ok]:
-            start, data = self._unpacker.read(payload.tobytes())
-            if self._unpacker.gaps.missing_bytes:
-                if not self._output.can_skip:
-                    continue
-                self._output.file.seek(start)
-            self._output.write(data)
-            self._written += len(data)
+        unpacker, last_failed = self._unpacker, False
+        for payload, ok in zip(payloads.values, payloads.ok.tolist(), strict=True):
+            if ok:
+                self._write(unpacker.add(payload.tobytes()))
+            elif unpacker.ended:
+                continue  # silence or noise after the file
+            self._frames += 1
+            self._failed += (last_failed := not ok)
+        if unpacker.mixed and unpacker.ended:
+            raise self._loss()
+        if not self._output.can_skip:
+            self._watch_pipe(held_up=last_failed or unpacker.waiting_bytes > 0)
 
     def flush(self) -> None:
         if self._unpacker.complete:
             self._output.commit()
         elif not self.place.stopping.is_set():
-            missing = self._unpacker.gaps.describe(self._unpacker.ended)
-            raise DataLostError(f"{self._diagnosis()}; {missing}")
+            self._write_behind_gaps()
+            raise self._loss()
+
+    def result(self) -> Written:
+        return Written(self._written)
+
+    def _write(self, pieces: Iterable[Piece]) -> None:
+        for start, data in pieces:
+            if self._unpacker.gaps.missing_bytes:
+                self._output.file.seek(start)
+            self._output.write(data)
+            self._written += len(data)
+
+    def _write_behind_gaps(self) -> None:
+        while self._output.can_skip and self._unpacker.waiting_bytes:
+            self._write(self._unpacker.skip_gap())
+
+    def _watch_pipe(self, held_up: bool) -> None:
+        """A pipe's reader sees only silence, so say why it starts and when it ends."""
+        position, log = self._unpacker.gaps.position, logging.getLogger("streamcodec")
+        if self._unpacker.waiting_bytes > MOST_WAITING_BYTES:
+            raise self._loss()
+        if self._reported_gap not in (None, position):
+            log.warning("The frame at byte %d has arrived after all.", self._reported_gap)
+            self._reported_gap = None
+        if held_up and self._reported_gap is None and not self._unpacker.ended:
+            log.warning(
+                "The frame at byte %d is lost or late. Nothing more is written without it.",
+                position,
+            )
+            self._reported_gap = position
+
+    def _loss(self) -> DataLostError:
+        unpacker = self._unpacker
+        parts = [self._diagnosis()]
+        if unpacker.gaps.missing_bytes or not unpacker.ended:
+            parts.append(unpacker.gaps.describe(unpacker.ended))
+        if unpacker.waiting_bytes and not unpacker.mixed:
+            last = f" (byte {unpacker.length - 1})" if unpacker.length else ""
+            parts[-1] += f"{last}, as a pipe gets nothing after a gap"
+        return DataLostError("; ".join(parts))
 
     def _diagnosis(self) -> str:
+        unpacker = self._unpacker
+        if unpacker.mixed:
+            return "some frames are from another file (were two files joined?), and are left out"
         if self._failed == self._frames:
             return "no frame decoded (another profile, too much noise, or an input cut short?)"
         if self._failed:
             return f"{self._failed} of {self._frames} frames failed their check"
-        return "frames are absent" if self._unpacker.ended else "the input was cut short"
-
-    def result(self) -> Written:
-        return Written(self._written)
+        absent = unpacker.gaps.missing_bytes or unpacker.waiting_bytes
+        return "frames are absent" if absent else "the input was cut short"

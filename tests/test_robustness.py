@@ -2,10 +2,10 @@
 
 import os
 import signal
+import struct
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,11 @@ from streamcodec import Flowgraph, InputError, StreamcodecError, blocks, load_fl
 from streamcodec.lab.result_file import ResultFile
 from streamcodec.lab.rows import totals
 from streamcodec.modem import header
-from streamcodec.modem.modes import find_mode
+from streamcodec.modem.modes import burst_shape, modes
+from streamcodec.pictures import check_picture_path
 from streamcodec.profiles import resolve
 from streamcodec.runtime.files import shipped_flowgraphs
-from streamcodec.storage.framing import Unpacker
+from streamcodec.storage.framing import Packer, Unpacker
 from streamcodec.storage.sigmf_meta import read_meta
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -62,32 +63,70 @@ def test_a_damaged_file_is_read_or_refused_by_name(ending, edits):
     assert message.startswith(path.name)
 
 
-@given(st.lists(st.binary(min_size=19, max_size=19)))
-def test_any_payloads_are_unpacked_or_refused(payloads):
-    unpacker = Unpacker()
-    for payload in payloads:
-        with suppress(StreamcodecError):
-            assert (
-                len(
-                    unpacker.read(
-                        b"\1" + payload[:4] + bytes([payload[4] % 9, 0, 0, 0]) + payload[8:]
-                    )[1]
-                )
-                <= 7
-            )
+@settings(max_examples=200)
+@given(
+    st.integers(0, 2),
+    st.integers(0, 2**32 - 1),
+    st.integers(0, 9),
+    st.binary(min_size=11, max_size=11),
+)
+def test_any_payload_is_unpacked_or_refused(version, number, used, rest):
+    unpacker, payload = (
+        Unpacker(),
+        struct.pack("<BII", version, number + (number == 0), used) + rest,
+    )
+    if version != 1 or used > 7:
+        with pytest.raises(InputError, match="no part of a file"):
+            unpacker.add(payload)
+        return
+    assert list(unpacker.add(payload)) == []
+    assert list(unpacker.skip_gap()) == [(7 * max(number, 1), rest[4:][:used])]
+    assert not unpacker.complete
 
 
-@given(st.integers(0, 2), st.integers(0, 12), st.integers(0, 255), st.integers(0, 3))
-def test_any_burst_header_is_bounded_or_foreign(version, mode, symbols, frames):
-    waveform = find_mode("wire-0").waveform
-    samples = header.header_codec(waveform).encode(
-        [[version, mode, symbols, frames, 255, 255, 255, 255]]
-    )[0]
-    with suppress(header.ForeignHeaderError):
-        found = header.decode_header(waveform, samples, np.zeros_like(samples))
-        assert version == 1
-        assert found.shape.seconds < 5
-        assert found.frames * found.shape.code.payload_bytes < 2**17
+@settings(max_examples=200)
+@given(st.binary(min_size=1, max_size=30), st.data())
+def test_a_file_with_any_byte_changed_is_never_complete(content, choices):
+    packer, unpacker = Packer(20), Unpacker()
+    payloads = [bytearray(payload) for payload in packer.feed(content) + packer.finish()]
+    frame, at = divmod(choices.draw(st.integers(0, len(content) - 1)), 7)
+    payloads[frame][13 + at] ^= choices.draw(st.integers(1, 255))
+    pieces = [piece for payload in payloads for _, piece in unpacker.add(bytes(payload))]
+    assert b"".join(pieces) == content[: 7 * frame]
+    assert not unpacker.complete
+
+
+def decoded_header(waveform, *fields):
+    samples = header.header_codec(waveform).encode([[*fields, 255, 255, 255, 255]])[0]
+    return header.decode_header(waveform, samples, np.zeros_like(samples))
+
+
+@pytest.mark.parametrize("mode", modes().values(), ids=modes())
+@settings(max_examples=10)
+@given(st.data())
+def test_any_burst_header_is_bounded_or_foreign(mode, choices):
+    waveform, any_byte = mode.waveform, st.integers(0, 255)
+    sizes = range(waveform.fewest_symbols, waveform.most_symbols + 1)
+    symbols = choices.draw(st.sampled_from(sizes))
+    most = burst_shape(mode, symbols).frames
+    frames = choices.draw(st.integers(1, most))
+    found = decoded_header(waveform, 1, mode.number, symbols, frames)
+    assert (found.shape, found.frames) == (burst_shape(mode, symbols), frames)
+    assert found.shape.seconds < (5.2 if waveform.name == "room" else 5)
+    assert found.frames * found.shape.code.payload_bytes < 2**17
+    numbers = {other.number for other in modes().values() if other.waveform == waveform}
+    for field, allowed in enumerate([{1}, numbers, sizes, range(1, most + 1)]):
+        fields = [1, mode.number, symbols, frames]
+        fields[field] = choices.draw(any_byte.filter(lambda value, ok=allowed: value not in ok))
+        with pytest.raises(header.ForeignHeaderError):
+            decoded_header(waveform, *fields)
+
+
+def test_a_library_that_is_too_old_is_named_with_a_command_that_spares_numpy(monkeypatch):
+    monkeypatch.setattr("matplotlib.__version_info__", (3, 6, 3))
+    monkeypatch.setattr("numpy.__version__", "1.24.2")
+    with pytest.raises(InputError, match=r'pip install "matplotlib>=3\.7" "numpy<2"'):
+        check_picture_path(Path("a.png"))
 
 
 def test_a_closed_pipe_ends_the_command_without_a_traceback():

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,22 @@ from gnuradio import blocks, gr
 
 from ..codec import Codec
 from ..cores import thread_count
-from ..errors import StreamcodecError
+from ..errors import DataLostError, InputError, StreamcodecError
 from ..profiles import DEFAULT_PROFILE, Profile
-from ..storage.framing import Packer, Unpacker
+from ..storage.framing import MOST_WAITING_BYTES, Packer, Piece, Unpacker
 from ..storage.raw import ItemType, RawFormat
 
 _ITEMS = {"float": np.float32, "complex": np.complex64}
 _WORK_DONE = -1
 _BUFFER_ITEMS = 2**20
 _IDLE_SECONDS = 0.005
+# GNU Radio drops the end of a stream that does not fill a block's output multiple: 16 items or
+# fewer for arithmetic, and up to a transform's length for a filter.
+_PADDING_ITEMS = 8192
+_MOST_PADDING_ITEMS = 2**24
+# How long a live stream's later bytes wait for a frame that may be late. Only time without input
+# counts, so a recording decodes the same on a slow machine.
+_PATIENCE_SECONDS = 1.0
 
 
 class _Worker(gr.basic_block):  # type: ignore[misc]
@@ -35,7 +43,7 @@ class _Worker(gr.basic_block):  # type: ignore[misc]
         self.set_relative_rate(1, _BUFFER_ITEMS // 2)
         self.set_min_output_buffer(0, _BUFFER_ITEMS)
         self.watcher = blocks.null_sink(np.dtype(takes).itemsize)
-        self._convert, self._batch_bytes = owner._convert, batch_bytes
+        self._convert, self._waited, self._batch_bytes = owner._convert, owner._waited, batch_bytes
         self._held, self._ready = bytearray(), np.zeros(0, gives)
         self._idle = self.ended = False
 
@@ -58,13 +66,15 @@ class _Worker(gr.basic_block):  # type: ignore[misc]
         self.ended = watcher.done() and self.nitems_read(0) >= watcher.nitems_read(0)
         paused = self._idle and not len(items)
         if self.ended or len(self._held) >= (1 if paused else self._batch_bytes):
-            self._ready = np.frombuffer(
-                self._convert(bytes(self._held), self.ended), self._ready.dtype
-            )
+            self._give(self._convert(bytes(self._held), self.ended))
             self._held.clear()
         elif not len(items):
-            time.sleep(_IDLE_SECONDS if paused else _IDLE_SECONDS / 100)
+            time.sleep(seconds := _IDLE_SECONDS if paused else _IDLE_SECONDS / 100)
+            self._give(self._waited(seconds))
         self._idle = not len(items)
+
+    def _give(self, data: bytes) -> None:
+        self._ready = np.frombuffer(data, self._ready.dtype)
 
 
 class _Converter(gr.hier_block2):  # type: ignore[misc]
@@ -78,28 +88,48 @@ class _Converter(gr.hier_block2):  # type: ignore[misc]
     def _convert(self, data: bytes, last: bool) -> bytes:
         raise NotImplementedError
 
+    def _waited(self, seconds: float) -> bytes:
+        """What to give out after this much more time without input."""
+        return b""
+
 
 class Encoder(_Converter):
-    """Bytes to samples of mean power 1."""
+    """Bytes to samples of mean power 1.
 
-    def __init__(self, profile: Profile = DEFAULT_PROFILE, item: ItemType = "float") -> None:
+    At least `padding` items of zeros follow the last frame, in whole frames, so that the blocks
+    downstream drop those and not the file's end.
+    """
+
+    def __init__(
+        self,
+        profile: Profile = DEFAULT_PROFILE,
+        item: ItemType = "float",
+        padding: int = _PADDING_ITEMS,
+    ) -> None:
+        if not 0 <= padding <= _MOST_PADDING_ITEMS:
+            raise InputError(f"padding is 0 to {_MOST_PADDING_ITEMS} items, not {padding}")
         self._codec, self._format = Codec(profile), RawFormat(item)
         self._packer = Packer(self._codec.payload_bytes)
+        samples = int(padding) * (2 if item == "complex" else 1)
+        self._padding_samples = samples + -samples % self._codec.frame_samples
         batch = self._codec.code.batch_frames * self._packer.capacity
         super().__init__("streamcodec encoder", np.uint8, _ITEMS[item], batch)
 
     def _convert(self, data: bytes, last: bool) -> bytes:
         payloads = b"".join(self._packer.feed(data) + (self._packer.finish() if last else []))
         rows = np.frombuffer(payloads, np.uint8).reshape(-1, self._codec.payload_bytes)
-        samples = bytes(self._format.write(self._codec.encode(rows)))
-        return samples + bytes(self._format.finish()) if last else samples
+        parts = [self._format.write(self._codec.encode(rows))]
+        if last:
+            parts += [self._format.write(np.zeros(self._padding_samples)), self._format.finish()]
+        return b"".join(parts)
 
 
 class Decoder(_Converter):
     """Samples, from a frame's start and at the encoder's scale, to bytes.
 
-    Bytes that fail their check are left out. Each gap is logged, and the byte after it gets a tag
-    `missing_bytes`. Afterwards, `complete` says whether the whole stream arrived.
+    Frames may come in any order, or twice. Bytes that never pass their check are left out: each gap
+    is logged, and the byte after it gets a tag `missing_bytes`. Afterwards, `complete` says whether
+    the whole stream arrived.
     """
 
     def __init__(
@@ -112,7 +142,7 @@ class Decoder(_Converter):
         self._codec, self._format = Codec(profile), RawFormat(item)
         self._settings = noise_variance, threads
         self._rest, self._unpacker = np.zeros(0, np.float32), Unpacker()
-        self._refused = False
+        self._refused, self._waited_seconds = False, 0.0
         self._decode(self._rest)  # checks the settings
         batch = (
             4 * self._codec.frame_samples * self._codec.code.batch_frames * thread_count(threads)
@@ -134,23 +164,51 @@ class Decoder(_Converter):
         whole, self._rest = np.split(
             samples, [len(samples) - len(samples) % self._codec.frame_samples]
         )
-        gaps, output, log = self._unpacker.gaps, bytearray(), logging.getLogger("streamcodec")
-        for payload in self._decode(whole):
-            expected = gaps.position
-            try:
-                start, piece = self._unpacker.read(payload.tobytes())
-            except StreamcodecError as error:
-                # An exception would end this thread alone, and leave the flowgraph hanging.
-                log.error("%s", error)
-                self._refused = self._worker.ended = True
-                break
+        payloads = list(self._decode(whole))
+        if last and len(self._rest) > self._codec.frame_samples // 2:
+            # A block may have dropped the stream's last items. The code can bear some erasures.
+            dropped = self._codec.frame_samples - len(self._rest)
+            payloads += list(self._decode(np.pad(self._rest, (0, dropped), constant_values=np.nan)))
+        return self._unpack(payloads, last)
+
+    def _waited(self, seconds: float) -> bytes:
+        if not self._unpacker.waiting_bytes:
+            return b""
+        self._waited_seconds += seconds
+        return self._unpack([], last=False)
+
+    def _unpack(self, payloads: list[Any], last: bool) -> bytes:
+        unpacker, output = self._unpacker, bytearray()
+        try:
+            for payload in payloads:
+                self._pass_on(unpacker.add(payload.tobytes()), output)
+            give_up = last or self._waited_seconds > _PATIENCE_SECONDS
+            while unpacker.waiting_bytes > (0 if give_up else MOST_WAITING_BYTES):
+                self._pass_on(unpacker.skip_gap(), output)
+            if not unpacker.waiting_bytes:
+                self._waited_seconds = 0.0
+            if unpacker.mixed and not unpacker.waiting_bytes:
+                raise DataLostError("some frames are from another file, and are left out")
+        except StreamcodecError as error:
+            # An exception would end this thread alone, and leave the flowgraph hanging.
+            _report(str(error))
+            last = self._refused = self._worker.ended = True
+        if last and not unpacker.ended:
+            _report(f"bytes {unpacker.gaps.position} to the end are missing")
+        return bytes(output)
+
+    def _pass_on(self, pieces: Iterable[Piece], output: bytearray) -> None:
+        expected = self._unpacker.gaps.position
+        for start, piece in pieces:
             if start > expected:
-                log.error("streamcodec decoder: bytes %d to %d are missing", expected, start - 1)
+                _report(f"bytes {expected} to {start - 1} are missing")
                 at = self._worker.nitems_written(0) + len(output)
                 self._worker.add_item_tag(
                     0, at, pmt.intern("missing_bytes"), pmt.from_uint64(start - expected)
                 )
             output += piece
-        if last and not self._unpacker.ended:
-            log.error("streamcodec decoder: bytes %d to the end are missing", gaps.position)
-        return bytes(output)
+            expected = start + len(piece)
+
+
+def _report(problem: str) -> None:
+    logging.getLogger("streamcodec").error("streamcodec decoder: %s", problem)

@@ -2,13 +2,22 @@
 
 import struct
 import zlib
+from array import array
+from collections.abc import Iterator
 
-from ..errors import DataLostError, InputError
+from ..errors import InputError
+from .waiting import Frame, WaitingFrames
 
 VERSION = 1
+# How much of a stream may wait behind a gap. An endless one would otherwise fill the disk.
+MOST_WAITING_BYTES = 2**26
 # Version, the frame's index, the bytes used, and the CRC-32 of the file up to the frame's end.
 _HEADER = struct.Struct("<BIII")
 _MOST_LISTED = 100
+# The CRCs kept to tell a frame's copy from another file's frame. Neither is ever given out.
+_MOST_REMEMBERED = 2**20
+
+Piece = tuple[int, bytes]  # where some data belongs in the file, and that data
 
 
 def _capacity(payload_bytes: int) -> int:
@@ -67,34 +76,107 @@ class Gaps:
 
 
 class Unpacker:
-    """Reads payloads that passed their check, in order, and keeps count of the gaps."""
+    """Takes payloads that passed their check, in any order and any number of times, and gives out
+    the file's pieces in order. The running CRC ties each piece to the one before it.
+
+    >>> packer, unpacker = Packer(16), Unpacker()
+    >>> first, last = packer.feed(b"hello") + packer.finish()
+    >>> [list(unpacker.add(payload)) for payload in (last, first, last)], unpacker.complete
+    ([[], [(0, b'hel'), (3, b'lo')], []], True)
+    """
 
     def __init__(self) -> None:
-        self.ended = False
         self.gaps = Gaps()
-        self._crc = 0
+        self.length: int | None = None  # the file's, once its last frame has arrived
+        self.ended = False  # whether that frame was given out
+        self.mixed = False  # whether frames of more than one file have arrived
+        self._waiting = WaitingFrames()
+        self._capacity = self._next = self._crc = self._furthest = 0
+        self._crcs = array("I")
 
-    def read(self, payload: bytes) -> tuple[int, bytes]:
-        """Where the payload's data belongs in the file, and that data."""
-        capacity = _capacity(len(payload))
-        version, index, used, crc = _HEADER.unpack_from(payload)
-        if version != VERSION or used > capacity:
+    @property
+    def complete(self) -> bool:
+        return self.ended and not self.gaps.missing_bytes and not self.mixed
+
+    @property
+    def waiting_bytes(self) -> int:
+        """The size of the frames that wait for an earlier one."""
+        return self._waiting.count * self._capacity
+
+    def add(self, payload: bytes) -> Iterator[Piece]:
+        """The pieces that can be given out now. Take them all before the next call."""
+        frame = self._parse(payload)
+        self._check_length(frame)
+        if frame.number < self._next:
+            self.mixed |= frame.number < len(self._crcs) and self._crcs[frame.number] != frame.crc
+        elif self.ended:
+            self.mixed = True
+        elif frame.number > self._next:
+            self.mixed = self.mixed or not all(
+                _agree(frame, other) for other in self._waiting.around(frame.number)
+            )
+            self._waiting.add(frame)
+        else:
+            return self._run_from(self._successor([frame]))
+        return iter(())
+
+    def skip_gap(self) -> Iterator[Piece]:
+        """Give up the first gap, and go on behind it as far as the next.
+
+        Nothing ties those frames to the earlier ones, so if files are mixed they are dropped.
+        """
+        if self.mixed:
+            self.close()
+        if not self.waiting_bytes:
+            return iter(())
+        return self._run_from(self._waiting.take(self._waiting.first_number())[0])
+
+    def close(self) -> None:
+        """Drop the frames that wait."""
+        self._waiting.close()
+
+    def _parse(self, payload: bytes) -> Frame:
+        self._capacity = _capacity(len(payload))
+        version, number, used, crc = _HEADER.unpack_from(payload)
+        if version != VERSION or used > self._capacity:
             raise InputError(
                 "a frame decoded, but holds no part of a file. It was not made by `encode`, "
                 f"or by a later release (its format is {version}, ours is {VERSION})."
             )
-        start, data = index * capacity, payload[_HEADER.size :][:used]
-        position = self.gaps.position
-        if self.ended:
-            raise DataLostError("more frames follow the file's end: were two files joined?")
-        if start < position or (start == position and zlib.crc32(data, self._crc) != crc):
-            raise DataLostError(
-                f"the frame after byte {position} is out of order or from another file"
-            )
-        self.gaps.arrived(start, used)
-        self.ended, self._crc = used < capacity, crc
-        return start, data
+        return Frame(number, crc, payload[_HEADER.size :][:used])
 
-    @property
-    def complete(self) -> bool:
-        return self.ended and not self.gaps.missing_bytes
+    def _check_length(self, frame: Frame) -> None:
+        """A file has one end, and nothing lies beyond it."""
+        end = frame.number * self._capacity + len(frame.data)
+        self._furthest = max(self._furthest, end)
+        if len(frame.data) < self._capacity:
+            self.length = end if self.length is None else min(self.length, end)
+        self.mixed |= self.length is not None and self._furthest > self.length
+
+    def _successor(self, frames: list[Frame]) -> Frame | None:
+        """The one that continues the file. Any other is of another file."""
+        own = [frame for frame in frames if _follows(frame, self._crc)]
+        self.mixed |= len(frames) > len(own[:1])
+        return own[0] if own else None
+
+    def _run_from(self, frame: Frame | None) -> Iterator[Piece]:
+        while frame:
+            start = frame.number * self._capacity
+            self.gaps.arrived(start, len(frame.data))
+            if len(self._crcs) == frame.number < _MOST_REMEMBERED:
+                self._crcs.append(frame.crc)
+            self._next, self._crc = frame.number + 1, frame.crc
+            self.ended = len(frame.data) < self._capacity
+            yield start, frame.data
+            frame = None if self.ended else self._successor(self._waiting.take(self._next))
+
+
+def _follows(frame: Frame, crc: int) -> bool:
+    """Whether the frame continues a file that has this CRC so far."""
+    return zlib.crc32(frame.data, crc) == frame.crc
+
+
+def _agree(one: Frame, other: Frame) -> bool:
+    """Whether frames of the same or adjacent numbers can be of one file."""
+    first, second = sorted([one, other])
+    return first == second if first.number == second.number else _follows(second, first.crc)
