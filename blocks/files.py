@@ -16,6 +16,8 @@ from streamcodec.streams import Payloads
 
 from .file_bases import Reader, Writer, Written
 
+_WRITE_BYTES = 2**20
+
 
 class FileSource(Reader):
     """Any file as payloads, each with a header from which `file_sink` puts the file together."""
@@ -60,18 +62,12 @@ class FileSink(Writer):
             super().__exit__(*failure)
 
     def process(self, payloads: Payloads) -> None:
-        unpacker, last_failed = self._unpacker, False
-        for payload, ok in zip(payloads.values, payloads.ok.tolist(), strict=True):
-            if ok:
-                self._write(unpacker.add(payload.tobytes()))
-            elif unpacker.ended:
-                continue  # silence or noise after the file
-            self._frames += 1
-            self._failed += (last_failed := not ok)
+        unpacker = self._unpacker
+        self._write(self._pieces(payloads))
         if unpacker.mixed and unpacker.ended:
             raise self._loss()
         if not self._output.can_skip:
-            self._watch_pipe(held_up=last_failed or unpacker.waiting_bytes > 0)
+            self._watch_pipe(held_up=not payloads.ok[-1:].all() or unpacker.waiting_bytes > 0)
 
     def flush(self) -> None:
         if self._unpacker.complete:
@@ -83,12 +79,28 @@ class FileSink(Writer):
     def result(self) -> Written:
         return Written(self._written)
 
+    def _pieces(self, payloads: Payloads) -> Iterator[Piece]:
+        for payload, ok in zip(payloads.values, payloads.ok.tolist(), strict=True):
+            if ok or not self._unpacker.ended:  # silence or noise after the file is no failure
+                self._frames += 1
+                self._failed += not ok
+            if ok:
+                yield from self._unpacker.add(payload.tobytes())
+
     def _write(self, pieces: Iterable[Piece]) -> None:
-        for start, data in pieces:
-            if self._unpacker.gaps.missing_bytes:
-                self._output.file.seek(start)
-            self._output.write(data)
-            self._written += len(data)
+        """The pieces are consecutive. They are joined, as a write costs more than a short frame."""
+        run = bytearray()
+        try:
+            for start, data in pieces:
+                if not run and self._unpacker.gaps.missing_bytes:
+                    self._output.file.seek(start)
+                run += data
+                self._written += len(data)
+                if len(run) > _WRITE_BYTES:
+                    self._output.write(bytes(run))
+                    run.clear()
+        finally:
+            self._output.write(bytes(run))
 
     def _write_behind_gaps(self) -> None:
         while self._output.can_skip and self._unpacker.waiting_bytes:

@@ -56,15 +56,15 @@ class Socket(Block):
 
     def _new_events(self) -> list[str]:
         """What has happened to the connections since the last call."""
-        from zmq.utils.monitor import recv_monitor_message
-
         names = []
         with self._in_use:
-            while (
-                not self._monitor.closed and self._monitor.get(self._zmq.EVENTS) & self._zmq.POLLIN
-            ):
-                names.append(self._zmq.Event(recv_monitor_message(self._monitor)["event"]).name)
+            while not self._monitor.closed and self._has_message(self._monitor):
+                event = require("zmq.utils.monitor").recv_monitor_message(self._monitor)["event"]
+                names.append(self._zmq.Event(event).name)
         return names
+
+    def _has_message(self, socket: Any) -> bool:
+        return bool(socket.get(self._zmq.EVENTS) & self._zmq.POLLIN.value)
 
     def _patiently(self, action: str, *arguments: Any, **options: Any) -> Any:
         """Try again and again, until the graph stops."""
@@ -128,11 +128,10 @@ class ZmqSink(Socket):
         self._queued: deque[Any] = deque()  # a tracker for each message that may not have left
         self._started = self._deserted = False
         timeouts = {"sndtimeo": _POLL_MILLISECONDS, "rcvtimeo": _POLL_MILLISECONDS}
-        options = timeouts | {"copy_threshold": 0}  # a copied message cannot be tracked
         if self.pattern == "push":
-            return self._open("PUSH", "bind", **options)
+            return self._open("PUSH", "bind", **timeouts)
         # To subscribers XPUB is PUB, but it tells of their arrival and can wait for them.
-        return self._open("XPUB", "bind", **options, xpub_nodrop=1)
+        return self._open("XPUB", "bind", **timeouts, xpub_nodrop=1)
 
     def process(self, signal: Samples | Signal) -> None:
         self._send(self._format.write(signal.values))
@@ -164,6 +163,7 @@ class ZmqSink(Socket):
         """Tell a receiver that leaves with everything from one that leaves messages behind.
 
         ZeroMQ frees those only when the socket is next used, so until then their trackers show it.
+        Messages under 64 KiB are copied and not tracked, but all of them are less than TCP holds.
         """
         deadline = float("inf")
         while self._has_queue() and not self.place.stopping.is_set():
@@ -178,7 +178,7 @@ class ZmqSink(Socket):
     def _check_peers(self) -> None:
         self._receiver_left()
         with self._in_use:
-            while self.pattern == "pub" and self._socket.get(self._zmq.EVENTS) & self._zmq.POLLIN:
+            while self.pattern == "pub" and self._has_message(self._socket):
                 self._subscribe(self._socket.recv())
         if self._deserted:
             raise DataLostError(
@@ -194,7 +194,7 @@ class ZmqSink(Socket):
             if self._receivers > self._connections:
                 self._receivers, left = self._connections, True
         # Each PULL socket takes a share of the stream, where each SUB socket has all of it.
-        self._deserted |= left and self._started and self.pattern == "push"
+        self._deserted |= left and self._started and (self.pattern == "push" or not self._receivers)
         return left
 
     def _subscribe(self, request: bytes) -> None:

@@ -1,6 +1,7 @@
 """The look that all of our pictures share."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,6 +40,8 @@ def picture(
 ) -> Iterator[Any]:
     """Axes to draw on, saved at the end. It needs no display and leaves pyplot alone."""
     check_picture_path(path)
+    # Beside GNU Radio, Debian's matplotlib hides the 3D axes of pip's. We draw none.
+    warnings.filterwarnings("ignore", "Unable to import Axes3D")
     with require("matplotlib").rc_context(_STYLE):
         figure = require("matplotlib.figure").Figure(size, dpi=110, layout="constrained")
         yield figure.subplots(rows, columns, **shared)

@@ -30,6 +30,8 @@ def test_companion_compiles_the_example_which_fails_unless_the_file_crosses(cli,
     example = [gnu_radio.PYTHON, script := Path("streamcodec_example.py")]
     subprocess.run(example, check=True, timeout=200)
     assert Path("out.bin").read_bytes() == DATA
+    assert subprocess.run([*example, "--target", "./in.bin"], timeout=90).returncode == 1
+    assert Path("in.bin").read_bytes() == DATA
     Path("in.bin").write_bytes(DATA[:500])
     script.write_text(script.read_text().replace("GR_GAUSSIAN, 0.4", "GR_GAUSSIAN, 4"))
     noisy = subprocess.run(example, capture_output=True, text=True, timeout=90)

@@ -51,7 +51,7 @@ def test_sigmf_from_the_package_itself():
     ("change", "message"),
     [
         ({"core:datatype": "ci16_le"}, "type ci16_le cannot be used"),
-        ({"core:datatype": 5}, "not of type"),
+        ({"core:datatype": 5}, "global: core:datatype: 5 is not of type"),
         ({"core:num_channels": 2}, "2 channels"),
         ({"core:dataset": "other.bin"}, "another format"),
         (

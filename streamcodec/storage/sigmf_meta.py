@@ -65,8 +65,13 @@ def parse_meta(read: Callable[[int], bytes], path: Path, data: PurePath) -> Reco
             meta |= {name: meta.get(name) or [] for name in ("captures", "annotations")}
         validate(meta)
         return _recording(meta, data.name)
-    except (ValueError, RecursionError, require("jsonschema").ValidationError) as error:
-        raise InputError(f"{path}: {getattr(error, 'message', error)!s:.300}") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}: the metadata is not JSON: {error}") from None
+    except require("jsonschema").ValidationError as error:
+        where = "".join(f"{key}: " for key in error.absolute_path)
+        raise InputError(f"{path}: {where + error.message:.300}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error!s:.300}") from None
 
 
 def _recording(meta: dict[str, Any], data_name: str) -> Recording:
