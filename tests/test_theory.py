@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy import special
 
-from streamcodec import theory
+from streamcodec import InputError, theory
+from streamcodec.lab import Sweep
 from streamcodec.lab.figures import OPERATING_POINT, THEORY_POINT
+from streamcodec.profiles import resolve
 
 
 # From an independent Monte Carlo of 40,000 draws.
@@ -57,3 +59,20 @@ def test_limits():
     rate = 0.5 - 1.4427 * (0.375 / 1024) ** 0.5 * 3.0902 + 10 / 2048
     assert theory.finite_length_rate(1, 1024, 1e-3) == pytest.approx(rate, abs=1e-5)
     assert theory.finite_length_error_rate(1, 1024, rate) == pytest.approx(1e-3, rel=0.01)
+
+
+@pytest.mark.parametrize(("above_design", "tolerance"), [(-0.8, 0.35), (0.3, 0.5)])
+def test_a_coupled_codes_prediction_matches_simulation(above_design, tolerance):
+    """Below its threshold, the decoder gives up with more sections wrong than theory leaves."""
+    code = resolve("stream-1.5")
+    update = theory.UpdateFunction.of(code, code.design_snr * theory.from_db(above_design))
+    with Sweep(max_frames=1 if above_design < 0 else 4) as sweep:
+        counts = sweep.curve(code, "gap_db", [code.gap_db + above_design])[0].total.tally
+    assert update.section_error_rate() == pytest.approx(counts.section_error_rate, rel=tolerance)
+    assert update.sequence(20_000)[-1] == pytest.approx(update.crossing_point())
+    assert update.progression([0, 0.5]).mean(axis=1) == pytest.approx(update([0, 0.5]), abs=0.05)
+
+
+def test_no_error_rate_is_predicted_for_a_decoder_with_parity_checks():
+    with pytest.raises(InputError, match="parity checks"):
+        theory.UpdateFunction.of(resolve("packet-0.5")).section_error_rate()

@@ -1,13 +1,15 @@
 """Codes that state evolution expects to hold, the quickest to decode first."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from statistics import NormalDist
 from typing import Any
 
 from ..code import Code
 from ..outer.shape import CRC_BYTES, OuterShape
+from ..settings import SettingError
 from ..theory import UpdateFunction
 from ..theory.coupled import coupled_wave
 from ..theory.levels import best_levels
@@ -20,6 +22,14 @@ _GROWTHS = 0, 1, 2, 3, 4
 _OVERHANG = 0.7
 _SECTIONS_A_WORD = 2**14  # shorter Reed-Solomon words are quicker to correct, and need more parity
 _MOST_STEPS = 300
+_SHORT_PARITIES = 0, 2, 4, 6, 8, 12, 16, 24
+_SHORT_ALLOCATIONS: list[dict[str, Any]] = [
+    {"allocation": "constant"},
+    {"allocation": "iterative"},
+    {"allocation": "iterative", "slope": 1.3},
+    {"allocation": "levelled"},
+]
+_DOUBT = 3  # Reed-Solomon also tries erasures, which theory leaves out
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Brief:
     frame_error_rate: float
     fixed: Mapping[str, Any] = field(default_factory=dict)  # parameters that are not up for choice
 
-    def code(self, **choices: Any) -> Code:
+    def code(self, tile: int = 16, /, **choices: Any) -> Code:
         """The one with these choices that has the most sections, in whole tiles."""
         choices |= self.fixed
         outer = {name: choices.get(name, 0) for name in ("parity", "checks")}
@@ -43,9 +53,11 @@ class Brief:
                 sections, bits, **outer, interleave=choices.get("interleave", 1)
             ).payload_bytes
 
-        sections = max(16, 8 * (self.payload_bytes + CRC_BYTES) // bits // 16 * 16)
-        while payload(sections + 16) <= self.payload_bytes or not payload(sections):
-            sections += 16
+        sections = max(tile, 8 * (self.payload_bytes + CRC_BYTES) // bits // tile * tile)
+        while payload(sections + tile) <= self.payload_bytes or not payload(sections):
+            sections += tile
+        while payload(sections - tile) == payload(sections):  # the last would carry nothing
+            sections -= tile
         sizes: dict[str, Any] = {
             "sections": sections,
             "section_size": self.section_size,
@@ -105,7 +117,7 @@ def _packets(brief: Brief) -> Iterator[tuple[float, Code]]:
         while True:
             if not (code := _with_levels(brief.code(checks=checks), error_rate)):
                 break
-            update = UpdateFunction.of(code)
+            update = replace(UpdateFunction.of(code), checked=False)
             wrong = update.section_error_rate() * code.sections
             needed = 16 * round(min(wrong, brief.payload_bytes / 5, 2048) / 16)
             if needed <= checks or "checks" in brief.fixed:
@@ -135,7 +147,12 @@ def _coupled(brief: Brief) -> Iterator[tuple[float, Code]]:
             parity = 0
             while parity <= 4096 and 64 <= window < root**2 / 3:
                 coupling = {"window": window, "growth": growth, "overhang": _OVERHANG}
-                code = brief.code(**coupling, parity=parity, interleave=words)
+                try:
+                    code = brief.code(**coupling, parity=parity, interleave=words)
+                except SettingError as error:
+                    if error.path != ("window",) or "window" in brief.fixed:
+                        raise
+                    break  # the parity has left too short a frame
                 if not (wave := _wave(code)):
                     break
                 # The decoder stops refining a tile once it is nearly sure, which leaves a few more.
@@ -148,6 +165,29 @@ def _coupled(brief: Brief) -> Iterator[tuple[float, Code]]:
             yield min(found, key=lambda entry: entry[0])
 
 
+def _ranked(found: Iterable[tuple[float, Code]]) -> list[Code]:
+    return list(dict.fromkeys(code for _, code in sorted(found, key=lambda entry: entry[0])))
+
+
 def propose(brief: Brief) -> list[Code]:
     found = {"block": _blocks, "coupled": _coupled, "packet": _packets}[brief.family](brief)
-    return list(dict.fromkeys(code for _, code in sorted(found, key=lambda entry: entry[0])))
+    return _ranked(found)
+
+
+def long_shots(brief: Brief) -> list[Code]:
+    """Block codes with no parity or section to spare, for short frames.
+
+    There, a margin costs decibels, and only simulation can tell how little will do. Theory is
+    hopeful about short frames, so it serves to rule codes out.
+    """
+    from scipy.special import bdtrc
+
+    found = []
+    for parity, rule in product(_SHORT_PARITIES, _SHORT_ALLOCATIONS):
+        if parity <= brief.payload_bytes / 4:
+            code = brief.code(1, parity=parity, **rule)
+            wrong = UpdateFunction.of(code).section_error_rate()
+            lost = bdtrc(code.outer.parity // 2, code.sections, wrong)
+            if lost <= _DOUBT * brief.frame_error_rate:
+                found.append((lost, code))
+    return _ranked(found)

@@ -12,6 +12,7 @@ from .limits import (
     snr_from_gap,
     to_db,
     total_rate,
+    uncoded_ebn0,
 )
 from .section import expected_weight, section_error_probability
 from .update import UpdateFunction, integral_update, update_lower_bound
@@ -32,5 +33,6 @@ __all__ = [
     "snr_from_gap",
     "to_db",
     "total_rate",
+    "uncoded_ebn0",
     "update_lower_bound",
 ]

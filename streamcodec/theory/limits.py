@@ -76,6 +76,19 @@ def pam_bit_error_rate(ebn0_db: float, bits: int) -> float:
     return float(wrong / (count * bits))
 
 
+def uncoded_ebn0(rate: float, payload_bits: int, frame_error_rate: float) -> float:
+    """The Eb/N0 in dB at which uncoded PAM of at least this rate loses that share of the frames.
+
+    >>> round(uncoded_ebn0(1, 1, 1e-5), 1)
+    9.6
+    """
+    from scipy.optimize import brentq
+
+    allowed = -math.expm1(math.log1p(-frame_error_rate) / payload_bits)
+    bits = math.ceil(rate)
+    return float(brentq(lambda ebn0: pam_bit_error_rate(ebn0, bits) - allowed, -20, 100))
+
+
 @cache
 def _bit_flips(count: int) -> list[int]:
     """At each boundary above a level: the bits that turn wrong, less those that turn right."""

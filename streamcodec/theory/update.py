@@ -1,13 +1,17 @@
 """The update function: the success rate after a step of the decoder, given the one before."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Doubles
+from ..errors import InputError
+from .coupled import frame_evolution
 from .section import (
     NORMAL_POINTS,
     expected_weight,
@@ -33,14 +37,20 @@ class UpdateFunction:
     samples: int
     snr: float
     signed: bool = False
+    checked: bool = False  # parity checks take part in decoding, from about the crossing point on
 
-    @classmethod
-    def of(cls, code: Any, snr: float | None = None) -> Self:
-        """For a `streamcodec.Code`, at its design point unless `snr` is given."""
-        signed = code.dictionary == "spread"
-        return cls(
-            code.power(), code.section_size, code.frame_samples, snr or code.design_snr, signed
-        )
+    @staticmethod
+    def of(code: Any, snr: float | None = None) -> "UpdateFunction":
+        """For a `streamcodec.Code`, at its design point unless `snr` is given.
+
+        It describes the inner code, before Reed-Solomon corrects anything.
+        """
+        sizes = code.power(), code.section_size, code.frame_samples, snr or code.design_snr
+        if code.window:
+            return CoupledUpdate(
+                *sizes, signed=True, coupling=(code.window, code.growth, code.overhang)
+            )
+        return UpdateFunction(*sizes, code.dictionary == "spread", bool(code.checks))
 
     def shifts(self, x: ArrayLike) -> Doubles:
         """α_ℓ(x), with the sections along the last axis."""
@@ -72,6 +82,11 @@ class UpdateFunction:
 
     def section_error_rate(self) -> float:
         """The share of sections that are wrong at the crossing point."""
+        if self.checked:
+            raise InputError(
+                "state evolution cannot tell how many sections a code's parity checks put right. "
+                "Measure that with `streamcodec ber`."
+            )
         shifts = self.shifts(self.crossing_point())
         return float(section_error_probability(shifts, self.section_size, self.signed).mean())
 
@@ -82,6 +97,37 @@ class UpdateFunction:
     def threshold(self, x: ArrayLike, a: float = 0.5) -> Doubles:
         """The threshold decoder's update function. It leaves false alarms out."""
         return np.asarray(self.threshold_progression(x, a) @ self.power)
+
+
+@dataclass(frozen=True)
+class CoupledUpdate(UpdateFunction):
+    """A coupled code's. Each place in the frame has its own interference, so x stands for the
+    state in which decoding reaches that success rate, or else stalls."""
+
+    coupling: tuple[int, float, float] = (0, 0, 0)  # window, growth and overhang
+
+    def shifts(self, x: ArrayLike) -> Doubles:
+        steps = np.minimum(self._rates.searchsorted(x), len(self._rates) - 1)
+        wanted, sections, found = set(np.ravel(steps).tolist()), np.arange(len(self.power)), {}
+        for step, (_, shift, count) in enumerate(self._evolution()):
+            if step in wanted:
+                found[step] = shift[np.cumsum(count).searchsorted(sections + 0.5)]
+        return np.reshape([found[step] for step in np.ravel(steps)], (*np.shape(x), -1))
+
+    def __call__(self, x: ArrayLike) -> Doubles:
+        after = np.append(self._rates[1:], self._rates[-1])
+        return np.asarray(np.interp(np.asarray(x, float), self._rates, after))
+
+    def crossing_point(self) -> float:
+        return float(self._rates[-1])
+
+    @cached_property
+    def _rates(self) -> Doubles:
+        return np.maximum.accumulate([rate for rate, *_ in self._evolution()])
+
+    def _evolution(self) -> Iterator[tuple[float, Doubles, Doubles]]:
+        sizes = len(self.power), self.section_size, self.samples
+        return frame_evolution(*sizes, self.snr, self.coupling)
 
 
 def _exponential_shifts(x: ArrayLike, size: int, snr: float, rate: float) -> Doubles:
