@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 from streamcodec import Codec, InputError
 from streamcodec.cli.app import app
+from streamcodec.errors import StreamcodecError
 from streamcodec.lab import Sweep
 from streamcodec.lab.design import Design
 from streamcodec.outer.checks import _graph
@@ -106,6 +107,26 @@ def test_a_designed_code_works_in_every_command(cli):
         assert sweep.curve("mine.toml", "snr_db", [10])[0].total.tally.frame_error_rate < 0.05
     samples = cli("encode", "-", "-", "--profile", "mine.toml", stdin=b"data").stdout
     assert cli("decode", "-", "-", "--profile", "mine.toml", stdin=samples).stdout == b"data"
+
+
+@pytest.mark.slow
+def test_a_short_payload_gets_a_code_as_good_as_the_plainest():
+    """Twenty sections of constant power and no parity need 5.2 dB."""
+    code = Design(rate=0.5, payload_bytes=16).find()
+    assert code.payload_bytes == 16
+    assert code.gap_db <= 5.3
+    with Sweep(max_frames=20_000, max_errors=1000, seed=77) as sweep:
+        assert sweep.curve(code, "gap_db", [code.gap_db])[0].total.tally.frame_error_rate < 0.01
+
+
+def test_a_code_that_is_worse_than_none_is_refused_or_called_so():
+    with pytest.raises(StreamcodecError, match="better than none: uncoded 2-PAM"):
+        Design(rate=0.5, payload_bytes=16, family="coupled").find()
+    arguments = "design --rate 0.5 --payload 16 --no-confirm --out a.toml --gap"
+    worse, better = (CliRunner().invoke(app, f"{arguments} {gap}").output for gap in (9, 7))
+    assert "uncoded 2-PAM needs an Eb/N0 of only 8.5 dB" in worse
+    assert "uncoded" not in better
+    assert "not simulated" in better
 
 
 def test_impossible_wishes_and_files_are_refused():

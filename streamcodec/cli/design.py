@@ -26,7 +26,7 @@ def design(
         typer.Option("--set", metavar="NAME=VALUE", help="Fix a code's parameter."),
     ] = None,
     confirm: Annotated[
-        bool, typer.Option(help="Simulate 10 / FER frames of each proposal.")
+        bool, typer.Option(help="Simulate 10 / FER frames or more of each proposal.")
     ] = True,
     seed: Annotated[int, typer.Option(help="For the simulations.")] = 0,
     out: Annotated[Path, typer.Option(metavar="FILE.toml", help="[default: print it]")] = Path("-"),
@@ -55,11 +55,16 @@ def design(
         code = proposals[0]
     write_whole(out, profile_text(code).encode())
     if out != PIPE:
-        print(f"{out}: {_summary(code)}, snr {to_db(code.design_snr):.2f} dB")
+        verdict = f"loses under {fer:g} of its frames there" if confirm else "not simulated"
+        print(f"{out}: {_summary(code)}, snr {to_db(code.design_snr):.2f} dB: {verdict}")
+    if gap and (rival := wanted.uncoded_rival(gap, code.payload_bytes)):
+        print(f"At this gap, the code is no better than none: {rival}.", file=sys.stderr)
 
 
 def _summary(code: Any) -> str:
-    return f"gap {code.gap_db} dB, rate {code.true_rate:.3f}, {code.payload_bytes} bytes"
+    return (
+        f"rate {code.true_rate:.3f}, {code.payload_bytes} bytes, designed for gap {code.gap_db} dB"
+    )
 
 
 def _tell(code: Any, tally: Any) -> None:
