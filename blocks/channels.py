@@ -1,11 +1,12 @@
 """Simulated channels."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from streamcodec import theory
-from streamcodec.arrays import real_rows
+from streamcodec.arrays import Floats, real_rows
 from streamcodec.kernels.noise import add_noise
 from streamcodec.seeded import Seeded
 from streamcodec.settings import exactly_one, setting
@@ -15,7 +16,8 @@ from streamcodec.streams import Samples, Symbols
 class Awgn(Seeded):
     """Add white Gaussian noise.
 
-    One of four settings gives its level, against a signal of power 1.
+    One of four settings gives its level, against the power that the samples declare. A sweep
+    measures that power, if a block before this one may have changed it.
     """
 
     ebn0_db: float | None = setting(None, about="Eb/N0 for each payload bit", ge=-100, le=300)
@@ -26,6 +28,7 @@ class Awgn(Seeded):
     def __post_init__(self) -> None:
         exactly_one(self, "ebn0_db", "snr_db", "snr", "gap_db")
         self.frame_seen: tuple[float, int] | None = None  # its rate and samples, for a sweep's plot
+        self.measured: dict[str, Any] = {}  # by a sweep: fields that overrule the samples' own
 
     def snr_at(self, rate: float) -> float:
         if self.ebn0_db is not None:
@@ -35,12 +38,20 @@ class Awgn(Seeded):
         return self.snr or theory.from_db(self.snr_db or 0)
 
     def process(self, samples: Samples) -> Samples:
+        samples = replace(samples, **self.measured)
         clean = real_rows(samples.values, "samples")
-        # From the frame as it is here, so that uncoded and lengthened frames get the right Eb/N0.
-        rate = samples.code.true_rate * samples.code.frame_samples / clean.shape[1]
-        variance, self.frame_seen = 1 / self.snr_at(rate), (rate, clean.shape[1])
-        noisy = np.empty_like(clean)
-        add_noise(self.key, samples.numbers, np.float32(variance**0.5), clean, noisy)
+        self.frame_seen = samples.rate, clean.shape[1]
+        snr, noisy = self.snr_at(samples.rate), np.empty_like(clean)
+        variance: float | Floats
+        if isinstance(samples.power, np.ndarray):
+            each = (samples.power[:, None] / snr).astype(np.float32)
+            add_noise(self.key, samples.numbers, np.float32(1), np.zeros_like(clean), noisy)
+            noisy *= np.sqrt(each)
+            noisy += clean
+            variance = each.repeat(clean.shape[1], axis=1)
+        else:
+            variance = samples.power / snr
+            add_noise(self.key, samples.numbers, np.float32(variance**0.5), clean, noisy)
         known = samples.noise_variance
         return replace(
             samples, values=noisy, noise_variance=None if known is None else known + variance
@@ -102,10 +113,12 @@ class ImpulsiveNoise(Seeded):
 
     def process(self, samples: Samples) -> Samples:
         values = samples.values.astype(np.float32)
-        for row, number in zip(values, samples.numbers, strict=True):
+        amplitudes = np.broadcast_to(np.sqrt(samples.power), len(samples))
+        deviations = theory.from_db(self.power_db / 2) * amplitudes
+        for row, number, deviation in zip(values, samples.numbers, deviations, strict=True):
             rng = self.rng(number)
             hit = rng.random(len(row)) < self.probability
-            row[hit] += rng.normal(0, theory.from_db(self.power_db / 2), hit.sum())
+            row[hit] += rng.normal(0, deviation, hit.sum())
         return replace(samples, values=values)
 
 

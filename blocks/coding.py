@@ -2,11 +2,18 @@
 
 from typing import ClassVar
 
-from streamcodec.codec import DecoderName, codec_for
+from streamcodec.code import Code
+from streamcodec.codec import Codec, DecoderName, codec_for
 from streamcodec.runtime import Block
+from streamcodec.runtime.stopwatch import loading
 from streamcodec.settings import setting
 from streamcodec.sparc.trace import Recorder
 from streamcodec.streams import Payloads, Samples, Symbols
+
+
+def _codec(code: Code) -> Codec:
+    with loading:  # the first call builds the dictionary
+        return codec_for(code)
 
 
 class RsEncoder(Block):
@@ -18,7 +25,7 @@ class RsEncoder(Block):
     def process(self, payloads: Payloads) -> Symbols:
         if not payloads.ok.all():
             payloads = payloads[payloads.ok]
-        symbols = codec_for(payloads.code).outer.encode(payloads.values)
+        symbols = _codec(payloads.code).outer.encode(payloads.values)
         return Symbols(code=payloads.code, numbers=payloads.numbers, values=symbols)
 
 
@@ -26,9 +33,13 @@ class SparcEncoder(Block):
     """Add up the dictionary columns that the symbols pick, into frames of mean power 1."""
 
     def process(self, symbols: Symbols) -> Samples:
-        values = codec_for(symbols.code).superpose(symbols.values)
+        values = _codec(symbols.code).superpose(symbols.values)
         return Samples(
-            code=symbols.code, numbers=symbols.numbers, values=values, noise_variance=0.0
+            code=symbols.code,
+            numbers=symbols.numbers,
+            values=values,
+            noise_variance=0.0,
+            information_bits=symbols.information_bits,
         )
 
 
@@ -48,7 +59,7 @@ class SoftDecoder(Block):
     parallel: ClassVar[bool] = True
 
     def process(self, samples: Samples, sent: Symbols | None = None) -> Symbols:
-        codec, truth = codec_for(samples.code), None if sent is None else sent.values
+        codec, truth = _codec(samples.code), None if sent is None else sent.values
         decoder = codec.decoder(self.decoder, self.stop_early, self.threshold, truth)
         recorder = Recorder(len(samples), codec.dictionary.power, truth) if self.trace else None
         samples = samples.equalised()
@@ -61,6 +72,7 @@ class SoftDecoder(Block):
             values=symbols,
             certainty=certainty,
             trace=recorder.trace if recorder else None,
+            information_bits=samples.information_bits,
         )
 
 
@@ -68,7 +80,7 @@ class RsDecoder(Block):
     """Correct each frame with Reed-Solomon, check its CRC and unscramble it."""
 
     def process(self, symbols: Symbols) -> Payloads:
-        values, ok = codec_for(symbols.code).outer.decode(symbols.values, symbols.certainty)
+        values, ok = _codec(symbols.code).outer.decode(symbols.values, symbols.certainty)
         return Payloads(
             code=symbols.code, numbers=symbols.numbers, due=symbols.due, values=values, ok=ok
         )

@@ -4,10 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from streamcodec.arrays import Floats
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
+from streamcodec.streams import Signal
 
 from .flow import Waveform
+
+
+def _distorted(signal: Waveform, values: Floats) -> Waveform:
+    """Each frame's power changes as its energy did, so that a later awgn keeps its level."""
+    if isinstance(signal, Signal):
+        return replace(signal, values=values)
+    before, after = (np.square(v, dtype=np.float64).sum(axis=1) for v in (signal.values, values))
+    change = np.divide(
+        after, before, out=np.ones(len(values)), where=(before > 0) & (before < np.inf)
+    )
+    return replace(signal, values=values, power=signal.power * change)
 
 
 class Clipper(Block):
@@ -16,7 +29,7 @@ class Clipper(Block):
     level: float = setting(about="the limit; code samples have an RMS of 1", gt=0, le=1e30)
 
     def process(self, signal: Waveform) -> Waveform:
-        return replace(signal, values=np.clip(signal.values, -self.level, self.level))
+        return _distorted(signal, np.clip(signal.values, -self.level, self.level))
 
 
 class Quantiser(Block):
@@ -29,4 +42,4 @@ class Quantiser(Block):
         half = 2 ** (self.bits - 1)
         step = self.full_scale / half
         values = (np.floor(signal.values / step).clip(-half, half - 1) + 0.5) * step
-        return replace(signal, values=values)
+        return _distorted(signal, values)

@@ -18,7 +18,7 @@ Waveform = TypeVar("Waveform", Samples, Signal)
 
 
 class Gain(Block):
-    """Scale a signal, and with it any noise that it is known to carry."""
+    """Scale a signal, and with it the power and any noise that it is known to have."""
 
     factor: float = setting(1.0, about="multiplies each sample", ge=-1e15, le=1e15)
 
@@ -28,7 +28,8 @@ class Gain(Block):
             return replace(signal, values=values)
         known = signal.noise_variance
         scaled = None if known is None else self.factor**2 * known
-        return replace(signal, values=values, noise_variance=scaled)
+        power = self.factor**2 * signal.power
+        return replace(signal, values=values, noise_variance=scaled, power=power)
 
 
 class Head(Block):

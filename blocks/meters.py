@@ -1,6 +1,5 @@
 """Sinks that measure errors."""
 
-import time
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -10,6 +9,7 @@ from streamcodec.arrays import Bools, Ints
 from streamcodec.errors import InputError
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Frames
+from streamcodec.runtime.stopwatch import run_time
 from streamcodec.sparc.trace import TRACE_STEPS
 from streamcodec.streams import Payloads, Symbols
 from streamcodec.tally import Tally, bit_errors, describe_rate
@@ -81,7 +81,7 @@ class BerSink(Meter):
     """
 
     def __enter__(self) -> Self:
-        self._began = self._latest = time.perf_counter()
+        self._began = self._latest = run_time()
         self._first: tuple[float, int] | None = None
         return super().__enter__()
 
@@ -102,12 +102,12 @@ class BerSink(Meter):
             bit_errors=errors,
             bit_error_squares=errors**2,
         )
-        self._latest = time.perf_counter()
+        self._latest = run_time()
         self._first = self._first or (self._latest, self.tally.bits)
 
     def _speed(self) -> float:
         since, before = self._first or (self._latest, 0)
-        # The first batch also waits for the kernels to load, so leave it out if there is more.
+        # The first batch also waits for the pipeline to fill, so leave it out if there is more.
         if self._latest - since < 0.25:
             since, before = self._began, 0
         return (self.tally.bits - before) / (self._latest - since or 1) / 1e6

@@ -49,13 +49,17 @@ class BitSource(RandomFrames):
 
 
 class SymbolSource(RandomFrames):
-    """Random section symbols, to study the inner code alone."""
+    """Random section symbols, to study the inner code alone.
+
+    No CRC or parity is sent, so all of a frame's bits count towards its rate and Eb/N0.
+    """
 
     def process(self) -> Iterator[Symbols]:
         code = resolve(self.profile)
+        bits = code.sections * code.outer.section_bits
         for numbers, values in self._batches(code, 2 * code.sections):
             symbols = values.view("<u2") & np.uint16(code.section_size - 1)
-            yield Symbols(code=code, numbers=numbers, values=symbols)
+            yield Symbols(code=code, numbers=numbers, values=symbols, information_bits=bits)
 
 
 class NullSource(Block):

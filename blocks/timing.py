@@ -1,6 +1,5 @@
 """Running in real time, and measuring how well that goes."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -9,16 +8,21 @@ import numpy as np
 
 from streamcodec.errors import InputError
 from streamcodec.runtime import Block
+from streamcodec.runtime.stopwatch import run_time
 from streamcodec.settings import setting
 from streamcodec.streams import Payloads, Signal
 
 from .flow import Waveform
 
 _TICK_SECONDS = 0.02
+_LEAST_WAIT_SECONDS = 1e-4  # so as not to spin while the clock stands still
 
 
 class Throttle(Block):
-    """Let samples through in real time, as a receiver would get them."""
+    """Let samples through in real time, as a receiver would get them.
+
+    It holds them back while kernels are compiled or loaded.
+    """
 
     sample_rate: float = setting(48000.0, about="samples a second", ge=1e-3)
 
@@ -34,8 +38,10 @@ class Throttle(Block):
         rows = max(1, int(_TICK_SECONDS / row_seconds))
         for first in range(0, len(signal), rows):
             piece = signal[first : first + rows]
-            self._due = (self._due or time.monotonic()) + len(piece) * row_seconds
-            self.place.stopping.wait(self._due - time.monotonic())
+            self._due = (self._due or run_time()) + len(piece) * row_seconds
+            while (early := self._due - run_time()) > 0:
+                if self.place.stopping.wait(max(early, _LEAST_WAIT_SECONDS)):
+                    break
             if isinstance(piece, Signal):
                 yield piece
             else:
@@ -63,22 +69,22 @@ class DelaySink(Block):
     """Measure how long after a throttle each frame comes out, and what time is left over."""
 
     def __enter__(self) -> Self:
-        self._frames = 0
+        self._frames = self._timed = self._batches = 0
         self._period = self._worst = self._total = 0.0
         return self
 
     def process(self, payloads: Payloads) -> None:
         if payloads.due is None:
             raise InputError("these frames have not been through a throttle")
-        delays = time.monotonic() - payloads.due[:, 1]
+        delays = run_time() - payloads.due[:, 1]
         self._period = float(payloads.due[0, 1] - payloads.due[0, 0])
-        # The first frame also waits for the kernels to load.
-        delays = delays[1:] if not self._frames else delays
-        self._frames += len(payloads)
-        self._worst, self._total = delays.max(initial=self._worst), self._total + delays.sum()
+        self._batches += 1
+        if self._batches == 2:  # the first may have waited for a block to set itself up
+            self._timed, self._worst, self._total = 0, 0.0, 0.0
+        self._frames, self._timed = self._frames + len(payloads), self._timed + len(payloads)
+        # Work on a batch starts when its last frame is in.
+        self._worst, self._total = delays.max(initial=self._worst), self._total + delays[-1]
 
     def result(self) -> Timeliness:
-        mean = self._total / max(1, self._frames - 1)
-        return Timeliness(
-            self._frames, self._period, float(self._worst), float(1 - mean / (self._period or 1))
-        )
+        busy = self._total / (self._timed * self._period or 1)
+        return Timeliness(self._frames, self._period, float(self._worst), float(1 - busy))

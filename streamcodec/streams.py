@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Bools, Bytes, Floats, Words
+from .arrays import Bools, Bytes, Doubles, Floats, Words
 from .code import Code
 from .errors import InputError
 from .runtime.items import Frames, Item
@@ -28,6 +28,7 @@ class Symbols(Frames):
     values: Words  # (frames, sections)
     certainty: Floats | None = None  # the decoder's weight for each symbol
     trace: NDArray[np.void] | None = None  # (frames, steps) of success, noise and weights
+    information_bits: int | None = None  # in a frame, where they are not the code's payload
 
     def traced(self) -> NDArray[np.void]:
         if self.trace is None:
@@ -43,6 +44,14 @@ class Samples(Frames):
     values: Floats  # (frames, frame_samples)
     noise_variance: float | Floats | None = None  # for all, for each sample, or unknown
     gain: Floats | None = None  # a fading channel's, where the receiver knows it
+    power: float | Doubles = 1.0  # the signal's mean, without noise: for all, or for each frame
+    information_bits: int | None = None  # in a frame, where they are not the code's payload
+
+    @property
+    def rate(self) -> float:
+        """Information bits per sample of the frames as they are, also uncoded or lengthened."""
+        bits = self.information_bits or self.code.true_rate * self.code.frame_samples
+        return float(bits / self.values.shape[1])
 
     def equalised(self) -> "Samples":
         """With any known gain divided out."""

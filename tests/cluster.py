@@ -11,7 +11,7 @@ from pathlib import Path
 
 @contextmanager
 def dask_cluster(workers):
-    """Yields the scheduler's address and the workers' processes."""
+    """Yields the scheduler's address, and the processes: the workers, and then the scheduler."""
     from distributed import Client
 
     with ExitStack() as cleanup:
@@ -34,6 +34,7 @@ def dask_cluster(workers):
         started = [
             start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(workers)
         ]
-        with Client(address) as client:
-            client.wait_for_workers(workers, timeout=60)
-        yield address, started
+        if workers:
+            with Client(address) as client:
+                client.wait_for_workers(workers, timeout=60)
+        yield address, [*started, scheduler]

@@ -1,9 +1,15 @@
 import csv
 import json
 import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
+import numba
 import numpy as np
 import pytest
 from cluster import dask_cluster
@@ -11,12 +17,17 @@ from helpers import SMALL, batches
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from typer.testing import CliRunner
 
 from streamcodec import Block, Flowgraph, InputError, Samples, blocks, theory
+from streamcodec.cli.app import app
 from streamcodec.cli.ber import parse_values
-from streamcodec.lab import Sweep, plot
+from streamcodec.lab import Sweep, curves, plot
 from streamcodec.lab.result_file import ResultFile
 from streamcodec.lab.rows import Row, totals, without_repeats
+from streamcodec.pictures import picture
+from streamcodec.profiles import profile_text
+from streamcodec.runtime import stopwatch
 from streamcodec.tally import Tally
 from streamcodec.testing import run_block
 from streamcodec.theory.intervals import bursty_interval, proportion_interval
@@ -112,6 +123,7 @@ def test_the_other_stopping_rules():
     assert measure(values=[9], max_seconds=0.05)[0].stopped == "time"
 
 
+@pytest.mark.slow
 def test_a_sweep_resumes_wherever_a_crash_cut_its_file():
     expected = tally(max_errors=60)
     for errors in 20, 40, 60:
@@ -132,6 +144,37 @@ def test_files_merge_and_shared_frames_count_once():
     longest, other = tally(max_frames=90, out="b.csv"), tally(max_frames=11, seed=5, out="b.csv")
     Path("both.csv").write_text(Path("a.csv").read_text() + Path("b.csv").read_text())
     assert [row.tally for row in totals(ResultFile(Path("both.csv")).rows)] == [longest + other]
+
+
+@pytest.mark.parametrize("ending", [b"", b"\n", b"\r\n", bytes(9)])
+def test_joined_files_open_wherever_a_crash_cut_one(ending):
+    rows = [Row("k", 'é, "x" a=1', seed, 0, Tally(9 + seed), ebn0_db=-1.5) for seed in range(3)]
+    for row, name in zip(rows, "aab", strict=True):
+        ResultFile(Path(name), create=True).append(row)
+    first, second = Path("a").read_bytes(), Path("b").read_bytes()
+    for length in range(1, len(first) + 1):
+        cut = first[:length] + ending
+        whole = [row.tally for row in rows[: cut.count(b",v1")]]
+        for joined in cut + second, second + cut, cut + cut + second:
+            Path("both").write_bytes(joined)
+            found = [row.tally for row in without_repeats(ResultFile(Path("both"), True).rows)]
+            assert sorted(found, key=lambda tally: tally.frames) == [*whole, rows[2].tally]
+
+
+def test_a_damaged_row_is_not_mistaken_for_a_cut_one_nor_a_users_column_for_either():
+    counts = tally(max_frames=3, out="a.csv")
+    text = Path("a.csv").read_text()
+    Path("b.csv").write_text("".join(f"note,{line}" for line in text.splitlines(True)))
+    assert ResultFile(Path("b.csv")).rows[0].tally == counts
+    for damaged, cause in (
+        (text.replace(",v1\n", ",v2"), "later"),
+        (text.replace(",3,", ",x,"), "number"),
+    ):
+        for joined in damaged, damaged + text:
+            Path("b.csv").write_text(joined)
+            with pytest.raises(InputError, match=cause):
+                ResultFile(Path("b.csv"), create=True)
+            assert Path("b.csv").read_text() == joined
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 9))))
@@ -201,6 +244,7 @@ def test_values():
             parse_values(text)
 
 
+@pytest.mark.slow
 def test_the_command_line_sweeps_requires_replays_and_plots(cli):
     sweep = "ber", "block-1", "pam", "--ebn0", "3.1:4.1:1", "--max-frames", "60", "--out", "a.csv"
     points = json.loads(cli(*sweep, "--json").stdout)["points"]
@@ -222,6 +266,7 @@ def test_the_command_line_sweeps_requires_replays_and_plots(cli):
 
 
 OWN_BLOCK = """\
+from contextlib import contextmanager
 from dataclasses import replace
 import numpy as np
 from streamcodec import Block, Samples
@@ -245,6 +290,7 @@ connect: [bits >> send >> hiss >> decide >> ber, bits >> ber.reference]
 """
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_counts():
     Path("mine.py").write_text(OWN_BLOCK)
     Path("scale.py").write_text("SCALE = 0.25")
@@ -266,19 +312,28 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts():
     assert measure("graph.yaml", [], max_frames=1)[0].total.key != local.key
 
 
-def test_the_key_follows_a_blocks_helpers():
-    def key(factor):
-        scope = {"__name__": "script"}
-        exec(
-            OWN_BLOCK.replace("from scale import SCALE", f"def helper(): return {factor}").replace(
-                "SCALE", "helper()"
-            ),
-            scope,
+@pytest.mark.slow
+def test_a_cluster_without_workers_or_scheduler_ends_with_a_message(cli):
+    with dask_cluster(0) as (address, _):
+        sweep = "ber", "pam", "--ebn0", "3", "--scheduler", address, "--max-seconds", "1"
+        assert "had no Dask workers for 1 s" in cli(*sweep, status=1).errors
+    for stop in "terminate", "kill":
+        with dask_cluster(1) as (address, processes):
+            command = [sys.executable, "-m", "streamcodec", "ber", "pam", "--ebn0", "20"]
+            command += ["--scheduler", address, "--max-seconds", "100", "--out", f"{stop}.csv"]
+            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as sweep:
+                results = Path(f"{stop}.csv")
+                while sweep.poll() is None and not (
+                    results.exists() and "v1" in results.read_text()
+                ):
+                    time.sleep(0.1)
+                getattr(processes[-1], stop)()
+                errors = sweep.communicate(timeout=60)[1]
+        assert (sweep.returncode, errors) == (
+            1,
+            f"streamcodec: lost the Dask scheduler at {address}\n",
         )
-        graph = compared(blocks.PamModulator() >> scope["Hiss"]() >> blocks.PamDemodulator())
-        return measure(graph, [], max_frames=1)[0].total.key
-
-    assert key(0.1) == key(0.1) != key(0.2)
+        assert ResultFile(results).rows
 
 
 def test_a_flowgraph_imports_from_its_folder_late_and_edits_start_a_new_curve():
@@ -325,3 +380,133 @@ def test_each_subject_takes_the_parameters_that_it_has_and_the_table_fits(cli):
     assert [line[:10].strip() for line in lines[1:]] == ["block-1", "pam bits=2"]
     assert max(map(len, lines)) <= 80
     assert "unknown parameter 'bts'" in cli(*sweep, "bts=2", status=2).errors
+
+
+def command(line):
+    return CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+def test_a_least_rate_leaves_out_only_cleaner_points():
+    points = measure("pam", [12, 2, 14, 11.5], "ebn0_db", max_frames=20, min_fer=0.1)
+    assert [point.total.value for point in points] == ["12", "2", "11.5"]
+
+
+@pytest.mark.parametrize(
+    "values", ["--ebn0 14,2", "--sweep ebn0=14,2", "--set ebn0=14 --sweep bits=1,4"]
+)
+def test_a_requirement_has_every_point_measured(values):
+    done = command(
+        f"ber pam {values} --max-frames 90 --min-fer 0.01 --min-ber 0.01 --require fer<0.05"
+    )
+    assert done.exit_code == 1
+    assert "fails fer<0.05" in done.output
+
+
+def test_a_requirement_fails_on_a_figure_that_no_sink_counts():
+    Path("inner.yaml").write_text(
+        "blocks: {source: symbol_source, hit: {type: symbol_errors, probability: $p},\n"
+        "  sink: section_sink}\n"
+        "params: {p: 1}\n"
+        "connect: [source >> hit >> sink, source >> sink.reference]"
+    )
+    done = command("ber inner.yaml --sweep p=0.5 --max-frames 5 --require undetected<=0")
+    assert done.exit_code == 1
+    assert "undetected is not measured" in done.output
+    with pytest.raises(InputError, match="no --require"):
+        command("ber pam --ebn0 0 --replay 0 --require fer<0.1")
+
+
+def test_compiling_is_not_run_time(monkeypatch):
+    """Each compilation moves the clock on by an hour."""
+    hours, clock = [], time.perf_counter
+    monkeypatch.setattr(
+        stopwatch, "time", SimpleNamespace(perf_counter=lambda: clock() + 3600 * len(hours))
+    )
+
+    class Late(Block):
+        def process(self, signal: Samples) -> Samples:
+            if 2 in signal.numbers:
+                function = numba.njit(lambda: 0)
+                compiler = function._compiler.compile
+                function._compiler.compile = lambda *call: hours.append(1) or compiler(*call)
+                function()
+            return signal
+
+    source, ber = blocks.BitSource(profile=SMALL, frames=9, batch=1), blocks.BerSink()
+    sent = source >> blocks.RsEncoder() >> blocks.SparcEncoder() >> blocks.Throttle(sample_rate=1e6)
+    received = sent >> Late() >> blocks.SoftDecoder() >> blocks.RsDecoder()
+    graph = Flowgraph(received >> ber, source >> ber.reference, received >> blocks.DelaySink())
+    began = stopwatch.run_time()
+    results = graph.run()
+    assert results["ber_sink"].seconds < 600
+    assert results["delay_sink"].delay_seconds < 600
+    assert results["ber_sink"].mbit_per_second > 9 * 8 * SMALL.payload_bytes / 600e6
+    assert measure(graph, [], max_frames=9, max_seconds=600)[0].stopped == "frames"
+    assert len(hours) == 2
+    assert stopwatch.run_time() - began < 600
+
+
+def test_headroom_counts_a_batch_from_its_last_frame(monkeypatch):
+    monkeypatch.setattr("streamcodec.blocks.timing.run_time", lambda: 11.0)
+    payloads = batches(frames=10)[0]
+    due = np.arange(10.0)[:, None] + [0, 1]
+    timing = run_block(blocks.DelaySink(), replace(payloads, due=due))
+    assert (timing.delay_seconds, timing.headroom) == pytest.approx((10, 0.9))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_results_go_through_a_pipe(cli, name):
+    done = cli("ber", "pam", "--ebn0", "3,4", "--max-frames", "5", "--out", name)
+    rows = csv.DictReader(done.stdout.decode().splitlines())
+    assert [(row["value"], row["frames"]) for row in rows] == [("3", "5"), ("4", "5")]
+    assert "FER" in done.errors
+    if name == "-":
+        cli("plot", "-", "--out", "a.svg", stdin=done.stdout)
+        assert os.listdir() == ["a.svg"]
+
+
+def test_no_output_replaces_an_input():
+    measure(max_frames=1, out="results.png")
+    Path("mine.py").write_text(OWN_BLOCK.replace("from scale", "import empty\nfrom scale"))
+    Path("scale.py").write_text("SCALE = 0.25")
+    Path("empty.py").touch()
+    Path("graph.yaml").write_text(OWN_FLOWGRAPH)
+    Path("mine.toml").write_text(profile_text(SMALL))
+    os.link("empty.py", "link.csv")
+    os.link("results.png", "link.png")
+    before = {path: path.read_bytes() for path in Path().glob("*.*")}
+    for name in "graph.yaml", "empty.py", "link.csv":
+        with pytest.raises(InputError, match="also in use"):
+            measure("graph.yaml", [], out=name)
+    with pytest.raises(InputError, match="also in use"):
+        measure("mine.toml", out="mine.toml")
+    for name in "results.png", "link.png":
+        with pytest.raises(InputError, match="also in use"):
+            plot(["results.png"], name)
+    assert {path: path.read_bytes() for path in Path().glob("*.*")} == before
+
+
+def test_a_plot_shows_the_tables_limits_and_names_its_references(monkeypatch):
+    drawn = []
+
+    @contextmanager
+    def kept(*arguments, **options):
+        with picture(*arguments, **options) as panels:
+            drawn.extend(panels)
+            yield panels
+
+    monkeypatch.setattr(curves, "picture", kept)
+    noisy, clean = (
+        p.total.tally for p in measure("pam", [7, 14], "ebn0_db", max_frames=50, out="a.csv")
+    )
+    assert noisy.bit_errors > 0 == clean.bit_errors
+    plot(["a.csv"], "a.svg")
+    for axes, interval in zip(
+        drawn, (clean.bit_error_interval, clean.frame_error_interval), strict=True
+    ):
+        assert list(axes.containers[1].lines[0].get_ydata()) == [interval[1]]
+    labels = [text.get_text() for text in drawn[0].figure.legends[0].get_texts()]
+    assert labels[1:4] == [
+        f"{name} on AWGN" for name in ("Shannon limit", "normal approximation", "uncoded PAM")
+    ]

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -41,7 +42,7 @@ def ber(
     min_ber: Annotated[float, typer.Option(help="End a curve below this bit error rate.")] = 0,
     seed: int = 0,
     out: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="Resume from, and add to.")
+        Path | None, typer.Option(metavar="CSV", help="Resume from, and add to. - prints it.")
     ] = None,
     workers: Annotated[int | None, typer.Option(help="[default: every core]")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on Dask.")] = None,
@@ -57,9 +58,10 @@ def ber(
 ) -> None:
     """Measure error rates over a range of noise levels, or of any parameter."""
     from ..lab import Sweep
+    from ..lab.plan import plan_curve
     from ..lab.replay import replay
     from ..lab.requirements import Requirement
-    from ..lab.sweep import plan_curve
+    from ..storage.names import STDOUT, leads_to
 
     asked = {"ebn0_db": ebn0, "snr_db": snr, "gap_db": gap, "sweep": sweep, "find": find_fer}
     if len(given := [name for name, text in asked.items() if text is not None]) != 1:
@@ -73,6 +75,8 @@ def ber(
     limits = [Requirement.parse(limit) for limit in require or ()]
     if any((limit.figure == "ebn0") != (find_fer is not None) for limit in limits):
         raise InputError("--find-fer goes with a limit on ebn0, and a sweep with the other limits")
+    if limits:  # every point must meet them, so none may be left out
+        min_fer = min_ber = 0
     params = _parameters(subjects, assignments or ())
     planned = [plan_curve(name, swept, values, params[name]) for name in subjects]
     rules: dict[str, Any] = {
@@ -82,24 +86,28 @@ def ber(
     }  # fmt: skip
     lab = Sweep(**rules)
     if frame is not None:
-        if len(planned) != 1 or len(values) != 1 or find_fer is not None:
-            raise InputError("--replay takes one profile or flowgraph, at one point")
-        return print_replay(*replay(planned[0][1][0], seed, frame), as_json)
+        if len(planned) != 1 or len(values) != 1 or find_fer is not None or limits:
+            raise InputError("--replay takes one profile or flowgraph, one point and no --require")
+        return print_replay(*replay(planned[0].problems[0], seed, frame), as_json)
 
-    found: dict[str, float] = {}
-    with lab:
+    for curve in planned:
+        lab.check_output(curve)
+    # Text must not end up among the rows.
+    piped = out is not None and leads_to(out, STDOUT)
+    found: list[tuple[str, float]] = []
+    with lab, redirect_stdout(sys.stderr if piped else sys.stdout):
         try:
             with live_text() as show:
                 lab.progress = show and (lambda points: show(points_text(points, live=True)))
-                for subject, (name, _) in zip(subjects, planned, strict=True):
+                for subject, curve in zip(subjects, planned, strict=True):
                     if find_fer is None:
-                        lab.curve(subject, swept, values, params[subject])
+                        lab.follow(curve)
                     else:
-                        found[name] = lab.find_fer(subject, find_fer, params[subject])
+                        found.append((curve.name, lab.find_fer(subject, find_fer, params[subject])))
         finally:
             print_points(lab.points, found, find_fer, as_json)
     if found:
-        failures = [limit.failure(*each) for limit in limits for each in found.items()]
+        failures = [limit.failure(*each) for limit in limits for each in found]
     else:
         failures = [limit.failure_at(point.total) for limit in limits for point in lab.points]
     if any(failures):

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,21 @@ from .display import Results, print_results, table_text
 
 if TYPE_CHECKING:
     from ..lab import Point
+    from ..lab.rows import Row
+
+
+def _level(row: "Row") -> str:
+    """The value that was set, and the true level where that differs, as with two awgn blocks."""
+    from ..theory import gap_db, snr_from_ebn0, to_db
+
+    if row.ebn0_db is None or not row.rate:
+        return row.value
+    snr = snr_from_ebn0(row.ebn0_db, row.rate)
+    levels = {"ebn0_db": row.ebn0_db, "snr_db": to_db(snr), "gap_db": gap_db(snr, row.rate)}
+    with suppress(ValueError):  # a flowgraph's own parameter of that name may be text
+        if row.swept in levels and abs(levels[row.swept] - float(row.value)) >= 0.005:
+            return f"{levels[row.swept]:.2f} (set to {row.value})"
+    return row.value
 
 
 def _cells(point: "Point", live: bool, intervals: bool) -> list[str]:
@@ -20,7 +36,7 @@ def _cells(point: "Point", live: bool, intervals: bool) -> list[str]:
     sections = describe_rate(tally.section_error_rate, tally.section_error_interval, in_full=False)
     left = "" if point.seconds_left is None else f"{point.seconds_left:.0f} s left"
     return [
-        row.name, row.value, str(tally.frames), str(tally.frame_errors),
+        row.name, _level(row), str(tally.frames), str(tally.frame_errors),
         describe_rate(tally.frame_error_rate, tally.frame_error_interval, intervals),
         bits if tally.bits else "",
         sections if tally.sections else "",
@@ -44,17 +60,17 @@ def points_text(points: Sequence["Point"], live: bool = False) -> str:
 
 
 def print_points(
-    points: Sequence["Point"], found: dict[str, float], fer: float | None, as_json: bool
+    points: Sequence["Point"], found: list[tuple[str, float]], fer: float | None, as_json: bool
 ) -> None:
     if as_json:
         rows = [vars(p.total) | asdict(p.total.tally) | {"stopped": p.stopped} for p in points]
         rows = [{key: value for key, value in row.items() if key != "tally"} for row in rows]
-        print(json.dumps({"points": rows, "found_ebn0_db": found}))
+        print(json.dumps({"points": rows, "found_ebn0_db": dict(found)}))
     elif points:
         print(points_text(points))
         if resumed := sum(point.resumed for point in points):
             print(f"{resumed} of these points include frames from the result file.")
-        for name, ebn0 in found.items():
+        for name, ebn0 in found:
             print(f"{name} loses {fer:g} of its frames at Eb/N0 {ebn0:.2f} dB")
 
 

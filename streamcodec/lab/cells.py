@@ -15,6 +15,7 @@ COLUMNS = [
     "name", "ebn0_db", "seed", "first_frame", *COUNTS, "swept", "value", "rate", "samples",
     "seconds", "failed", "curve", "key", "format",
 ]  # fmt: skip
+HEADER = ",".join(COLUMNS).encode()
 NEEDED = ["name", "ebn0_db", "seed", "first_frame", "frames", "frame_errors", "bits", "bit_errors"]
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
 

@@ -10,6 +10,7 @@ import numpy as np
 from .. import theory
 from ..errors import InputError
 from ..pictures import picture, plain
+from .outputs import refuse_overwriting
 from .problem import NOISE_LEVELS
 from .result_file import ResultFile
 from .rows import Row, totals
@@ -63,10 +64,6 @@ def _draw_points(axes: Any, rows: list[Row], swept: str, kind: str, **style: Any
     bars = np.abs([rates - low, high - rates])[:, seen]
     axes.errorbar(x[seen], rates[seen], bars, markersize=4, capsize=2, linewidth=1.2, **style)
     limits = high[~seen]
-    if kind != "frame" and seen.any():
-        # A lost frame is taken to hold no more errors than at the worst point that was measured.
-        lost = np.array([row.tally.frame_error_rate for row in rows])[order]
-        limits = limits * min(1, (rates / np.maximum(lost, rates + 1e-300)).max())
     axes.errorbar(x[~seen], limits, limits / 2, uplims=True, color=style["color"], **_LIMIT)
 
 
@@ -83,27 +80,31 @@ def _draw_references(panels: Any, curves: dict[str, list[Row]]) -> None:
     for ((rate, samples), color), limit in zip(codes.items(), limits, strict=True):
         for axes in panels:
             axes.axvline(limit, color=color if limits.count(limit) == 1 else "0.3", linewidth=0.8)
-        bound = [
+        least = [
             theory.finite_length_error_rate(theory.snr_from_ebn0(e, rate), samples, rate) for e in x
         ]
-        panels[1].plot(x, bound, "--", color=color, linewidth=0.8)
+        panels[1].plot(x, least, "--", color=color, linewidth=0.8)
     for bits in sorted({max(1, round(rate)) for rate, _ in codes} or {1}):
         uncoded = [theory.pam_bit_error_rate(ebn0, bits) for ebn0 in x]
         panels[0].plot(x, uncoded, ":", color="0.3")
         panels[0].annotate(
-            f"{2**bits}-PAM" if bits > 1 else "BPSK", (x[20], uncoded[20]), va="bottom", size=8
+            f"{2**bits}-PAM" if bits > 1 else "BPSK", (x[60], uncoded[60]), va="bottom", size=8
         )
     for axes, bottom in zip(panels, bottoms, strict=True):
         axes.set(xlim=(x[0], x[-1]), ylim=(bottom, 1.3))
     if codes:
-        panels[1].plot([], [], color="0.3", linewidth=0.8, label="Shannon limit")
-        panels[1].plot([], [], "--", color="0.3", linewidth=0.8, label="finite-length bound")
-    panels[1].plot([], [], ":", color="0.3", label="uncoded PAM")
+        panels[1].plot([], [], color="0.3", linewidth=0.8, label="Shannon limit on AWGN")
+        panels[1].plot(
+            [], [], "--", color="0.3", linewidth=0.8, label="normal approximation on AWGN"
+        )
+    panels[1].plot([], [], ":", color="0.3", label="uncoded PAM on AWGN")
 
 
 def plot(files: Iterable[str | Path], out: str | Path) -> None:
     """Draw BER and FER with their 95% intervals. Frames that several files hold count once."""
-    rows = totals(row for file in files for row in ResultFile(Path(file)).rows)
+    paths = [Path(file) for file in files]
+    refuse_overwriting(Path(out), paths)
+    rows = totals(row for path in paths for row in ResultFile(path).rows)
     if not rows:
         raise InputError("there are no results to draw")
     swept = _axis(rows)

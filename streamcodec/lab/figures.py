@@ -10,10 +10,12 @@ import numpy as np
 from .. import theory
 from ..arrays import Doubles
 from ..code import Code
+from ..errors import InputError
 from ..outer.frame import OuterCode
 from ..pictures import picture
 from ..runtime import Block, Flowgraph
 from ..runtime.registry import installed_blocks
+from ..storage.byteio import PIPE
 from ..streams import Symbols
 from ..theory.intervals import proportion_interval
 
@@ -183,6 +185,8 @@ def draw_figures(folder: Path, trials: Trials, done: Callable[[Path], None]) -> 
         figure(path := folder / f"figure-2.{number}.png", *arguments)
         done(path)
 
+    if folder == PIPE:
+        raise InputError("the figures are several files, so they need a folder, not -")
     folder.mkdir(parents=True, exist_ok=True)
     draw(1, _update_function)
     draw(2, _progression)

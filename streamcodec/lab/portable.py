@@ -17,6 +17,7 @@ class PortableProblem(NamedTuple):
     """A problem with the text of its files, for a machine that does not have them."""
 
     key: str
+    outside: dict[str, str]
     main_file: str
     files: dict[str, bytes]
     params: Mapping[str, Any]
@@ -31,8 +32,9 @@ class PortableProblem(NamedTuple):
                 Path(folder.name, name).write_bytes(content)
             file = FlowgraphFile(Path(folder.name, self.main_file))
             problem = Problem(file, self.params, self.swept, self.value)
-            if problem.key != self.key:
-                raise InputError("a worker has another version of streamcodec or of a block")
+            for name, digest in problem.identity.outside.items():
+                if self.outside.get(name, digest) != digest:
+                    raise InputError(f"a worker has another version of {name}")
             found = _unpacked[self.key] = problem, folder
         return found[0].run(seed, first_frame, frames)
 
@@ -42,5 +44,11 @@ def portable(problem: Problem) -> PortableProblem:
         raise InputError("a cluster needs a profile or a flowgraph file, not a Flowgraph object")
     name = problem.source.path.name
     return PortableProblem(
-        problem.key, name, problem.files, problem.params, problem.swept, problem.value
+        problem.key,
+        problem.identity.outside,
+        name,
+        problem.files,
+        problem.params,
+        problem.swept,
+        problem.value,
     )

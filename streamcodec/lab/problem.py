@@ -1,18 +1,17 @@
 """One point of a sweep: a flowgraph with every setting fixed, and the running of its frames."""
 
 import copy
-import hashlib
-import sys
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
-from importlib.metadata import version
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 
-from .. import splitmix, theory
+from .. import splitmix
 from ..arrays import Ints
 from ..code import Code
 from ..errors import InputError, unknown
@@ -20,14 +19,19 @@ from ..modem.modes import mode_or_profile, modes
 from ..profiles import CodeLike, is_profile, profile_names
 from ..runtime import Block, Flowgraph
 from ..runtime.files import FlowgraphFile, shipped_flowgraphs
-from ..runtime.registry import installed_blocks
+from ..runtime.stopwatch import run_time
 from ..tally import Tally
-from .fingerprint import own_code
+from .calibration import blocks_of, calibrate, level
+from .digests import digest, text_digest
+from .fingerprint import Fingerprint
 
 Subject = CodeLike | Flowgraph
 
 NOISE_LEVELS = "ebn0_db", "snr_db", "gap_db"
-_SET_BY_THE_SWEEP = {"name", "frames", "first_frame", "batch"}
+_SET_BY_THE_SWEEP = {"frames", "first_frame", "batch"}
+_WARM_UP_BATCH = 8  # where a batch has fewer frames, a spare one would slow a short sweep
+_PREPARING = threading.Lock()
+_warmed_up: WeakSet[FlowgraphFile | Flowgraph] = WeakSet()
 
 
 class Outcome(NamedTuple):
@@ -35,9 +39,10 @@ class Outcome(NamedTuple):
 
     first_frame: int
     counts: Ints  # (frames, the fields of Tally)
-    ebn0_db: float | None
-    rate: float | None
-    samples: int | None
+    seconds: float  # without any loading
+    ebn0_db: float | None = None
+    rate: float | None = None
+    samples: int | None = None
 
     def tally(self, frames: int | None = None) -> Tally:
         return Tally(*self.counts[:frames].sum(axis=0).tolist())
@@ -46,12 +51,6 @@ class Outcome(NamedTuple):
     def failed(self) -> Ints:
         """As places among these frames."""
         return np.flatnonzero(self.counts[:, 1])
-
-
-def blocks_of(graph: Flowgraph, type_name: str) -> list[Any]:
-    return [
-        block for block in graph.wiring.order if isinstance(block, installed_blocks()[type_name])
-    ]
 
 
 def _settings(block: Block) -> dict[str, Any]:
@@ -67,6 +66,15 @@ def open_file(subject: CodeLike) -> tuple[FlowgraphFile, dict[str, Any]]:
     if named and not path.is_file() and path.name.lower() not in shipped_flowgraphs():
         raise unknown("profile or flowgraph", subject, [*profile_names(), *shipped_flowgraphs()])
     return FlowgraphFile(path), {}
+
+
+class Identity(NamedTuple):
+    """All that decides a problem's error rates."""
+
+    key: str
+    outside: dict[str, str]  # a digest for each package and file
+    paths: set[Path]  # the files that its blocks may read or write
+    doubt: str  # why the key matches no other
 
 
 @dataclass(frozen=True)
@@ -114,32 +122,46 @@ class Problem:
         return profile if isinstance(profile, Code) else None
 
     @cached_property
+    def identity(self) -> Identity:
+        return self._identity()
+
+    @property
     def key(self) -> str:
-        """A hash of all that decides the error rates: blocks, settings, wiring and code."""
-        python = [content for name, content in self.files.items() if name.endswith(".py")]
-        return _hash(self._structure, self._all_settings(), python)
+        return self.identity.key
 
-    @cached_property
     def curve(self) -> str:
-        """The same for all points that differ only in the swept value."""
-        if isinstance(self.source, Flowgraph):
-            return _hash(self._structure, self._all_settings(*NOISE_LEVELS, "snr"))
-        return _hash(self._structure, list(self.files.values()), sorted(self.params.items()))
+        """Of a problem that sweeps nothing: what all the points of a sweep over it share."""
+        try:
+            return self._identity(*NOISE_LEVELS, "snr").key
+        except InputError:  # the swept parameter has no default
+            files = {} if isinstance(self.source, Flowgraph) else self.source.own_files()
+            return _short(digest(list(map(text_digest, files.values())), self.params))
 
-    @cached_property
-    def _structure(self) -> list[Any]:
+    def _identity(self, *left_out: str) -> Identity:
         wiring = self.graph.wiring
+        python = {name: text for name, text in self.files.items() if name.lower().endswith(".py")}
+        folder = (
+            Path.cwd() if isinstance(self.source, Flowgraph) else self.source.path.absolute().parent
+        )
+        fingerprint = Fingerprint(folder, [folder / name for name in python])
+
+        def described(block: Block) -> tuple[type, dict[str, Any]]:
+            ignored = {"seed"} if _seeded_by_frame(block) else set()
+            ignored |= set() if block.ports().inputs else _SET_BY_THE_SWEEP
+            ignored |= set(left_out) if block in blocks_of(self.graph, "awgn") else set()
+            state = fingerprint.state_of(block)
+            return type(block), {name: state[name] for name in state if name not in ignored}
+
         place = {block: index for index, block in enumerate(wiring.order)}
         feeds = sorted((place[i.block], i.port, place[c.source]) for i, c in wiring.feeds.items())
-        blocks = [(block.type_name(), *own_code(type(block), set())) for block in wiring.order]
-        return [version("streamcodec"), feeds, blocks]
-
-    def _all_settings(self, *left_out: str) -> list[dict[str, Any]]:
-        def kept(block: Block) -> dict[str, Any]:
-            ignored = {*_SET_BY_THE_SWEEP, *left_out, "seed" * _seeded_by_frame(block)}
-            return {name: value for name, value in _settings(block).items() if name not in ignored}
-
-        return [kept(block) for block in self.graph.wiring.order]
+        found = fingerprint.take(
+            [described(block) for block in wiring.order if wiring.outputs[block]],
+            [described(block) for block in wiring.order if not wiring.outputs[block]],
+        )
+        order = [bool(wiring.outputs[block]) for block in wiring.order]
+        key = _short(digest(found, feeds, order, list(map(text_digest, python.values()))))
+        paths = {*fingerprint.paths, *self.graph.built_from}
+        return Identity(key, fingerprint.outside, paths, fingerprint.doubt)
 
     @cached_property
     def files(self) -> dict[str, bytes]:
@@ -154,8 +176,19 @@ class Problem:
         return min(max(first_frame // 8, batch // 2, 1), 16 * batch)
 
     def instance(self, seed: int, first_frame: int, frames: int) -> Flowgraph:
+        return self._instance(self._calibration, seed, seed, first_frame, frames)
+
+    def _instance(
+        self,
+        calibration: list[dict[str, Any]],
+        payload_seed: int,
+        noise_seed: int,
+        first_frame: int,
+        frames: int,
+    ) -> Flowgraph:
         graph = copy.deepcopy(self.graph)
         for block in graph.wiring.order:
+            seed = noise_seed if block.ports().inputs else payload_seed
             if "seed" in _settings(block):
                 # A generator that runs on from frame to frame would repeat itself in every piece.
                 # Blocks that share a seed, as an interleaver and its inverse do, go on sharing one.
@@ -163,9 +196,30 @@ class Problem:
                 vars(block)["seed"] = seed if _seeded_by_frame(block) else own
             if not block.ports().inputs:
                 vars(block).update(first_frame=first_frame, frames=frames)
+        for channel, measured in zip(blocks_of(graph, "awgn"), calibration, strict=False):
+            channel.measured = measured
         return graph
 
+    @cached_property
+    def _calibration(self) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        for index in range(len(blocks_of(self.graph, "awgn"))):
+            found.append(calibrate(self.graph, index, partial(self._instance, found)))
+        return found
+
+    @cached_property
+    def _prepared(self) -> Any:
+        """An untimed frame lets blocks import and build what they need, unless it takes long."""
+        warm = self.swept in NOISE_LEVELS and self.source in _warmed_up
+        if not warm and (not self.code or self.code.batch_frames >= _WARM_UP_BATCH):
+            self.instance(0, 0, 1).run(threads=1)
+            _warmed_up.add(self.source)
+        return self._calibration
+
     def run(self, seed: int, first_frame: int, frames: int) -> Outcome:
+        with _PREPARING:
+            _ = self._prepared
+        began = run_time()
         graph = self.instance(seed, first_frame, frames)
         counts = np.zeros((frames, len(fields(Tally))), np.int64)
         # The BER sink comes last, so that its verdict on each frame stands.
@@ -179,21 +233,13 @@ class Problem:
                         counts[numbers - first_frame, index] = columns[column.name]
         if not counts[:, 0].all():
             raise InputError("some frames never reached the sink's reference input")
-        channels = blocks_of(graph, "awgn")
-        if len(channels) == 1 and channels[0].frame_seen:
-            rate, samples = channels[0].frame_seen
-            ebn0 = theory.ebn0_from_snr(channels[0].snr_at(rate), rate)
-            return Outcome(first_frame, counts, round(ebn0, 6), rate, samples)
-        return Outcome(
-            first_frame, counts, self.value if self.swept == "ebn0_db" else None, None, None
-        )
+        asked = self.value if self.swept == "ebn0_db" else None
+        return Outcome(first_frame, counts, run_time() - began, *level(graph) or (asked,))
 
 
 def _seeded_by_frame(block: Block) -> bool:
     return getattr(block, "seeded_by_frame", False)
 
 
-def _hash(*parts: Any) -> str:
-    with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
-        digest = hashlib.sha256(repr(parts).encode()).hexdigest()
+def _short(digest: str) -> str:
     return "k" + digest[:20]  # the letter keeps spreadsheets from seeing a number

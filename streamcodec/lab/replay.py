@@ -5,7 +5,8 @@ from typing import Any, Self
 from ..errors import InputError
 from ..runtime import Block, Flowgraph
 from ..streams import Symbols
-from .problem import Problem, blocks_of
+from .calibration import blocks_of
+from .problem import Problem
 
 
 class _Steps(Block):

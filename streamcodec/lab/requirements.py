@@ -48,4 +48,7 @@ class Requirement:
             "undetected": tally.undetected_errors,
         }
         where = f"{row.name} at {row.swept} {row.value}" if row.swept else row.name
+        if not {"fer": tally.frames, "ser": tally.sections}.get(self.figure, tally.bits):
+            sink = "section_sink" if self.figure == "ser" else "ber_sink"
+            return f"{where} fails {self.text}: without a {sink}, {self.figure} is not measured"
         return self.failure(where, figures[self.figure])

@@ -4,15 +4,49 @@ import csv
 import io
 import os
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from ..errors import InputError, blamed_on
-from .cells import COLUMNS, FORMAT, NEEDED, cells_of, row_from
+from ..storage.byteio import open_input
+from ..storage.names import own_descriptor
+from .cells import COLUMNS, HEADER, NEEDED, cells_of, row_from
 from .rows import Row
 
 MOST_BYTES = 2**26
 # A name and then a number, or part of a name. Anything else may be a note of the user's.
 _ROW_START = re.compile(rb'"|[^,]*,(-?[\d.]*$|-?[\d.e-]*,)|[^, ]*( [^, ]*=[^, ]*)* ?$')
+_FILE_START = re.compile(rb'(\xef\xbb\xbf)?("?)name\2([,;\t|]) ?"?ebn0_db', re.IGNORECASE)
+
+
+def _lines(content: bytes) -> Iterator[tuple[int, bytes, bool]]:
+    """Each with its number, and whether it is the last of one of the files that were joined."""
+    lines = [*content.splitlines(keepends=True), b""]
+    for number, (line, following) in enumerate(pairwise(lines), 1):
+        at, starts = 0, list(_FILE_START.finditer(line))
+        if starts and not _heads(line, following, starts[0][3]):
+            for start in starts:
+                if start.start():
+                    yield number, line[at : start.start()], True
+                    at = start.start()
+        yield number, line[at:], bool(_FILE_START.match(following)) or _starts_header(following)
+
+
+def _heads(line: bytes, row: bytes, separator: bytes) -> bool:
+    """Whether all of the line names the row's columns, among them any that a user has put first."""
+    named = {b"name", b'"name"'} & {cell.strip() for cell in line.lower().split(separator)}
+    as_wide = _width(line, separator) == _width(row, separator)
+    return bool(named) and as_wide and not _FILE_START.search(row)
+
+
+def _starts_header(line: bytes) -> bool:
+    """A crash can also leave zeros where the last bytes should be."""
+    return HEADER.startswith(line.rstrip(b"\0\r\n")) and not line.isspace()
+
+
+def _width(line: bytes, separator: bytes) -> int:
+    return re.sub(rb'"[^"]*"', b"", line).count(separator) + 1
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -24,8 +58,13 @@ class ResultFile:
         self.path = path
         self.rows: list[Row] = []
         self._columns, self._separator = COLUMNS, ","
-        with path.open("a+b" if create else "rb") as file:
-            file.seek(0)
+        self._descriptor = own_descriptor(path, writing=True) if create else None
+        if self._descriptor is not None or (create and path.exists() and not path.is_file()):
+            self._write(HEADER.decode() + "\n")  # a pipe has nothing to resume from
+            return
+        with path.open("a+b") if create else io.BufferedReader(open_input(path)) as file:
+            if create:
+                file.seek(0)
             content = file.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
             raise InputError(f"{path}: a result file has at most {MOST_BYTES >> 20} MiB")
@@ -36,7 +75,7 @@ class ResultFile:
             if sound < len(content):
                 os.truncate(path, sound)
             if not sound:
-                self._write(",".join(COLUMNS) + "\n")
+                self._write(HEADER.decode() + "\n")
             elif not content[:sound].endswith((b"\n", b"\r")):
                 self._write("\n")
 
@@ -48,33 +87,35 @@ class ResultFile:
         self.rows.append(row)
 
     def _write(self, text: str) -> None:
-        with blamed_on(self.path), self.path.open("a", encoding="utf-8", newline="") as file:
-            file.write(text)
+        target = self.path if self._descriptor is None else self._descriptor
+        with blamed_on(self.path), open(target, "ab", closefd=target is self.path) as file:
+            file.write(text.encode())
 
     def _read(self, content: bytes) -> int:
         """Returns how many bytes are sound: all but a last row that a crash cut short."""
-        if (",".join(COLUMNS) + "\n").encode().startswith(content):
-            return 0
-        lines, found = content.splitlines(keepends=True), False
-        for number, line in enumerate(lines, 1):
+        found, cut, cuts = False, b"", 0
+        for number, line, last in _lines(content):
+            cut = line if last and _starts_header(line) else b""
+            cuts, text = cuts + len(cut), line.rstrip(b"\0")
             try:
-                found = self._read_line(line.decode("utf-8-sig"), found)
+                found = found if cut else self._read_line(text.decode("utf-8-sig"), found)
             except (InputError, UnicodeDecodeError, csv.Error) as error:
-                ours = self._columns == COLUMNS and self._separator == ","
-                if (
-                    found
-                    and ours
-                    and _ROW_START.match(line)
-                    and not line.rstrip(b'"').endswith((b"\n", b"\r", FORMAT.encode()))
-                ):
-                    return len(content) - len(line)
+                if found and last and self._is_cut_short(line):
+                    cut = line
+                    continue
                 cause = (
                     "not UTF-8. Save it as CSV UTF-8." if isinstance(error, UnicodeError) else error
                 )
                 raise InputError(f"{self.path}:{number}: {cause}") from None
-        if not found:
+        if not found and cuts < len(content):
             raise InputError(f"{self.path} is not a result file: no row names {', '.join(NEEDED)}")
-        return len(content)
+        return len(content[: len(content) - len(cut)].rstrip(b"\0")) if found else 0
+
+    def _is_cut_short(self, line: bytes) -> bool:
+        row = line.rstrip(b"\0\r\n").replace(self._separator.encode(), b",")
+        missing = len(COLUMNS) - _width(row, b",")
+        short = missing > 0 or (not missing and row.endswith((b",", b",v")))
+        return bool(short and self._columns == COLUMNS and _ROW_START.match(row))
 
     def _read_line(self, line: str, found: bool) -> bool:
         """Returns whether the columns are known yet. Joined files name them again."""

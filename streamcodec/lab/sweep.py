@@ -1,21 +1,24 @@
 """Measuring error rates, point after point."""
 
+import logging
 import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
 from .. import theory
-from ..code import Code
 from ..errors import InputError
-from ..runtime import Flowgraph
+from ..profiles import files_read
 from ..settings import Checked, setting
+from .outputs import refuse_overwriting
+from .plan import Curve, label, plan_curve
 from .pools import open_pool
-from .problem import NOISE_LEVELS, Outcome, Problem, Subject, open_file
+from .problem import NOISE_LEVELS, Outcome, Problem, Subject
 from .result_file import ResultFile
 from .rows import MOST_LISTED_FAILURES, Row, without_repeats
 
@@ -56,7 +59,9 @@ class Sweep(metaclass=Checked):
         self.points: list[Point] = []
         self._file: ResultFile | None = None
         self._cleanup = ExitStack()
-        self._pool = self._cleanup.enter_context(open_pool(self.workers, self.scheduler))
+        self._pool = self._cleanup.enter_context(
+            open_pool(self.workers, self.scheduler, self.max_seconds)
+        )
         return self
 
     def __exit__(self, *failure: Any) -> None:
@@ -70,16 +75,30 @@ class Sweep(metaclass=Checked):
         params: Mapping[str, Any] | None = None,
     ) -> list[Point]:
         """Sweep `ebn0_db`, `snr_db`, `gap_db` or a flowgraph's parameter over `values`."""
-        name, problems = plan_curve(subject, swept, values, params)
-        points = []
-        for problem in problems:
-            points.append(self.measure(problem, name))
+        return self.follow(plan_curve(subject, swept, values, params))
+
+    def follow(self, curve: Curve) -> list[Point]:
+        self.check_output(curve)
+        points: list[Point] = []
+        clean_from = math.inf  # the lowest level, in dB, whose error rate was below the least
+        for problem in curve.problems:
+            is_level = problem.swept in NOISE_LEVELS and isinstance(problem.value, Real)
+            if is_level and problem.value > clean_from:
+                continue
+            points.append(self.measure(problem, curve))
             tally = points[-1].total.tally
             if tally.frame_error_rate < self.min_fer or (
                 tally.bits and tally.bit_error_rate < self.min_ber
             ):
-                break
+                if not is_level:
+                    break
+                clean_from = problem.value
         return points
+
+    def check_output(self, curve: Curve) -> None:
+        if self.out:
+            paths = {path for problem in curve.problems for path in problem.identity.paths}
+            refuse_overwriting(self.out, paths.union(files_read()))
 
     def find_fer(
         self, subject: Subject, target: float, params: Mapping[str, Any] | None = None
@@ -87,37 +106,50 @@ class Sweep(metaclass=Checked):
         """The Eb/N0 in dB at which this share of the frames is lost."""
         if not 0 < target < 1:
             raise InputError(f"the frame error rate to find must lie between 0 and 1, not {target}")
-        name, (first,) = plan_curve(subject, "ebn0_db", [0.0], params)
-        code, frames = first.code, self.max_frames or math.ceil(self.max_errors / target)
+        curve = plan_curve(subject, "ebn0_db", [0.0], params)
+        self.check_output(curve)
+        code, frames = (
+            curve.problems[0].code,
+            self.max_frames or math.ceil(self.max_errors / target),
+        )
         if frames * target < 1:
             raise InputError(f"{frames} frames cannot show a frame error rate of {target:g}")
         at = round(theory.ebn0_from_snr(code.design_snr, code.true_rate), 1) if code else 0.0
-        sides: dict[bool, tuple[float, float]] = {}  # by whether too many are lost: dB, log rate
+        # By whether too many are lost: the level that was set, the true one, and the log rate.
+        sides: dict[bool, tuple[float, float, float]] = {}
         step = 0.4
         while len(sides) < 2 or sides[False][0] - sides[True][0] > _FOUND_WITHIN_DB:
             if abs(at) > 99:
-                raise InputError(f"{name} never crosses a frame error rate of {target:g}")
-            tally = self.measure(replace(first, value=at), name, frames).total.tally
-            rate = (tally.frame_errors or 0.5) / tally.frames
-            sides[rate > target] = at, math.log(rate)
+                raise InputError(f"{curve.name} never crosses a frame error rate of {target:g}")
+            # Planned afresh, since a run may leave state behind in a file's modules.
+            (problem,) = plan_curve(subject, "ebn0_db", [at], params).problems
+            row = self.measure(problem, curve, frames).total
+            rate = (row.tally.frame_errors or 0.5) / row.tally.frames
+            sides[rate > target] = at, at if row.ebn0_db is None else row.ebn0_db, math.log(rate)
             if len(sides) == 2:
                 at = round((sides[False][0] + sides[True][0]) / 2, 4)
             else:
                 at, step = round(at + (step if rate > target else -step), 4), 2 * step
-        (low, above), (high, below) = sides[True], sides[False]
+        (_, low, above), (_, high, below) = sides[True], sides[False]
         return low + (high - low) * (above - math.log(target)) / (above - below)
 
-    def measure(self, problem: Problem, name: str, frames: int | None = None) -> Point:
+    def measure(self, problem: Problem, curve: Curve, frames: int | None = None) -> Point:
         frames = frames or self.max_frames or (2**62 if self.max_seconds else 10_000)
         blank = Row(
             problem.key,
-            name,
+            curve.name,
             self.seed,
-            curve=problem.curve,
+            curve=curve.key,
             swept=problem.swept,
-            value=_label(problem.value),
+            value=label(problem.value),
         )
         self._file = self._file or (ResultFile(self.out, create=True) if self.out else None)
+        if self._file and (doubt := problem.identity.doubt) and problem is curve.problems[0]:
+            logging.getLogger("streamcodec").warning(
+                "%s is measured afresh each time, as a change in it could go unseen: %s",
+                curve.name,
+                doubt,
+            )
         stored = self._file.rows if self._file else []
         earlier = without_repeats(r for r in stored if (r.key, r.seed) == (blank.key, self.seed))
         point = Point(replace(sum(earlier, blank), swept=blank.swept, value=blank.value))
@@ -130,16 +162,17 @@ class Sweep(metaclass=Checked):
             while not self._review(point, frames):
                 while len(jobs) < depth and (span := next(spans, None)):
                     jobs.append(self._pool.submit(problem, self.seed, *span))
-                outcome, before, clock = jobs.popleft().result(), clock, time.monotonic()
-                row = self._counted(outcome, point, replace(blank, seconds=clock - before))
+                outcome, before, clock = self._pool.result(jobs.popleft()), clock, time.monotonic()
+                # Jobs overlap, so each counts from the one before, but never for more than it ran.
+                seconds = min(clock - before, outcome.seconds)
+                row = self._counted(outcome, point, replace(blank, seconds=seconds))
                 if unsaved.seconds > _SAVE_SECONDS or unsaved.end_frame != row.first_frame:
                     self._save(unsaved)
                     unsaved, depth = blank, self._pool.depth()
                 point.total, unsaved = point.total + row, unsaved + row
         finally:
             self._save(unsaved)
-            for job in jobs:
-                job.cancel()
+            self._pool.cancel(jobs)
         return point
 
     def _counted(self, outcome: Outcome, point: Point, blank: Row) -> Row:
@@ -174,39 +207,6 @@ class Sweep(metaclass=Checked):
     def _save(self, row: Row) -> None:
         if self._file and row.tally.frames:
             self._file.append(row)
-
-
-def plan_curve(
-    subject: Subject, swept: str, values: Iterable[Any], params: Mapping[str, Any] | None
-) -> tuple[str, list[Problem]]:
-    """A curve's name and its checked problems. With no values, that is the subject as it is."""
-    source, implied = (subject, {}) if isinstance(subject, Flowgraph) else open_file(subject)
-    params = dict(params or {})
-    title = "flowgraph" if isinstance(source, Flowgraph) else source.path.stem
-    if implied:
-        title = (
-            str(subject).strip().lower() if isinstance(subject, str) else repr(implied["profile"])
-        )
-        title = Path(str(subject)).name if title.endswith(".toml") else title
-    problems = [Problem(source, implied | params, swept, value) for value in values]
-    problems = problems or [Problem(source, implied | params)]
-    if overruled := {"seed", "frames", "ebn0" if swept in NOISE_LEVELS else swept, swept} & set(
-        params
-    ):
-        raise InputError(f"the sweep itself sets '{overruled.pop()}'. See --seed and --max-frames.")
-    if len({problem.key for problem in problems}) < len({_label(p.value) for p in problems}):
-        raise InputError(
-            f"some values of '{swept}' give the same flowgraph. For seeds, use --seed."
-        )
-    return " ".join(
-        [title, *(f"{name}={_label(value)}" for name, value in params.items())]
-    ), problems
-
-
-def _label(value: Any) -> str:
-    if isinstance(value, Code):
-        return repr(value)
-    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def _spans(problem: Problem, earlier: list[Row], frames: int) -> Iterator[tuple[int, int]]:
