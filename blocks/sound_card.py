@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -26,7 +27,10 @@ from streamcodec.settings import setting
 from streamcodec.streams import Signal
 
 _SETTLE_SECONDS = 0.5  # of silence around playback: cards swallow its start and cut its end
+_QUEUED_SECONDS = 1  # of sound that waits for the card, to cover a busy moment
 _SILENT_SECONDS = 5
+_POLL_SECONDS = 0.02
+_STALL_SECONDS = 8  # with no callback. A wireless card may take a few to wake
 
 
 class Card(Block):
@@ -35,16 +39,56 @@ class Card(Block):
         None, about="by default 48000, if the device takes it", ge=LEAST_RATE, le=MOST_RATE
     )
 
-    def _open(self, direction: Direction, **callbacks: Any) -> None:
-        """The stream starts later, when every block is ready to keep up with it."""
+    def _open(self, direction: Direction, exchange: Callable[[Floats, Any], None]) -> None:
+        """The stream starts later, when every block is ready to keep up with it.
+
+        It is driven by callbacks, as WDM-KS has no other way, and a write to a lost card may hang.
+        """
         library = portaudio()
         self._format = negotiate(self.device, direction, self.sample_rate)
         self._started_at: float | None = None
+        self._over = threading.Event()
+        self._control = threading.Lock()  # PortAudio must not be closed under another call
+        self._idle_polls = 0
+
+        def callback(values: Floats, count: int, times: Any, status: Any) -> None:
+            self._idle_polls = 0
+            exchange(values, status)
+
         kind = library.InputStream if direction == "input" else library.OutputStream
         try:
-            self._stream = kind(**self._format.stream_settings(), **callbacks)
+            self._stream = kind(
+                **self._format.stream_settings(), callback=callback, finished_callback=self._end
+            )
         except library.PortAudioError as error:
             raise InputError(f"{error}. Is another program using the device?") from None
+
+    def _start(self) -> None:
+        library = portaudio()
+        try:
+            with self._control:
+                self._stream.start()
+        except library.PortAudioError as error:
+            raise StreamcodecError(
+                f"the sound card did not start ({error}). Is it unplugged, or in use?"
+            ) from None
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        """Some systems tell of a lost card only by calling back no more. Polls are counted, not
+        seconds, so that a suspended program does not blame its card."""
+        while not self._over.wait(_POLL_SECONDS):
+            self._idle_polls += 1
+            if self._idle_polls * _POLL_SECONDS > _STALL_SECONDS:
+                self._end()
+
+    def _end(self) -> None:
+        self._over.set()
+
+    def _close(self) -> None:
+        self._end()
+        with self._control:
+            self._stream.close()
 
 
 @dataclass(frozen=True)
@@ -60,23 +104,27 @@ class SoundCardSource(Card, LiveSource):
     all_channels: bool = setting(False, about="give (samples, channels), not just the first")
 
     def __enter__(self) -> Self:
-        self._open("input", callback=self._recorded, finished_callback=self.end_stream)
+        self._open("input", self._recorded)
         return super().__enter__()
 
     def __exit__(self, *failure: Any) -> None:
-        self._stream.close()
+        self._close()
         super().__exit__(*failure)
 
-    def _recorded(self, values: Floats, count: int, _: Any, status: Any) -> None:
+    def _end(self) -> None:
+        super()._end()
+        self.end_stream()
+
+    def _recorded(self, values: Floats, status: Any) -> None:
         rate = self._format.samplerate
-        self._started_at = self._started_at or time.monotonic() - count / rate
+        self._started_at = self._started_at or time.monotonic() - len(values) / rate
         self.overruns += bool(status.input_overflow or status.input_underflow)
         self.offer(
             Signal(values=(values if self.all_channels else values[:, 0]).copy(), sample_rate=rate)
         )
 
     def process(self) -> Iterator[Signal]:
-        self._stream.start()
+        self._start()
         seconds, silent = 0.0, True
         for signal in self.offered():
             yield signal
@@ -115,48 +163,77 @@ class SoundCardSink(Card):
     def __enter__(self) -> Self:
         from streamcodec.modem.rates import RateChanger
 
-        self._open("output")
+        self._open("output", self._play)
         self._rates = RateChanger(self._format.samplerate)
-        self._played = self._underruns = 0
-        self._writing = threading.Lock()
+        # Whole blocks, each with the number of its samples that are not padding.
+        self._blocks: deque[tuple[Floats, int]] = deque()
+        self._rest = np.zeros(0, np.float32)
+        self._played = self._underruns = self._reported = 0
+        self._begun = self._dry = False
         return self
 
     def __exit__(self, *failure: Any) -> None:
-        with self._writing:  # PortAudio must not be closed under a write
-            self._stream.close()
+        self._close()
 
     def process(self, signal: Signal) -> None:
         if signal.values.ndim != 1:
             raise InputError("the sound card sink takes one channel")
         sound = self._rates.convert(signal.values, signal.sample_rate or SAMPLE_RATE)
-        if self._started_at is None:
-            self._stream.start()
+        if not self._begun:
+            self._begun = True
             self._settle()
-            self._started_at = time.monotonic()
-        for first in range(0, len(sound), BLOCK_FRAMES):
-            piece = sound[first : first + BLOCK_FRAMES]
-            if self._write(piece):
-                self._underruns += 1
-                logging.getLogger("streamcodec").warning("%s: underrun", self.place.name)
-            self._played += len(piece) * (not self.place.stopping.is_set())
+            self._start()
+        self._queue(sound)
 
     def flush(self) -> None:
-        if self._started_at is not None:
-            self._write(self._rates.finish())
-            self._settle()
+        if not self._begun:
+            return
+        self._queue(self._rates.finish())
+        self._blocks.append(
+            (np.pad(self._rest, (0, BLOCK_FRAMES - len(self._rest))), len(self._rest))
+        )
+        self._settle()
+        if self._wait_until_queued(0):
+            with self._control:
+                self._stream.stop()  # plays what the card still holds, which closing would drop
 
     def _settle(self) -> None:
-        for _ in range(round(_SETTLE_SECONDS * self._format.samplerate / BLOCK_FRAMES)):
-            self._write(np.zeros(BLOCK_FRAMES, np.float32))
+        count = round(_SETTLE_SECONDS * self._format.samplerate / BLOCK_FRAMES)
+        self._blocks.extend([(np.zeros(BLOCK_FRAMES, np.float32), 0)] * count)
 
-    def _write(self, sound: Floats) -> bool:
-        """Returns whether the card had run dry."""
-        with self._writing:
-            if self.place.stopping.is_set():
-                return False
-            return bool(
-                self._stream.write(sound.clip(-1, 1)[:, None].repeat(self._format.channels, 1))
-            )
+    def _queue(self, sound: Floats) -> None:
+        sound = np.concatenate([self._rest, sound.clip(-1, 1)])
+        whole, self._rest = np.split(sound, [len(sound) - len(sound) % BLOCK_FRAMES])
+        for block in whole.reshape(-1, BLOCK_FRAMES):
+            if not self._wait_until_queued(_QUEUED_SECONDS):
+                return
+            self._blocks.append((block, BLOCK_FRAMES))
+
+    def _wait_until_queued(self, seconds: float) -> bool:
+        """Until no more than that is left. Returns False if the graph is stopped first."""
+        while not self.place.stopping.is_set():
+            if self._underruns > self._reported:
+                self._reported = self._underruns
+                logging.getLogger("streamcodec").warning("%s: underrun", self.place.name)
+            if self._over.is_set():
+                raise StreamcodecError("the sound card stopped playing. Was it unplugged?")
+            if len(self._blocks) * BLOCK_FRAMES <= seconds * self._format.samplerate:
+                return True
+            self.place.stopping.wait(_POLL_SECONDS)
+        return False
+
+    def _play(self, output: Floats, status: Any) -> None:
+        if not self._blocks:
+            output.fill(0)
+            self._dry = True
+            return
+        block, count = self._blocks.popleft()
+        output[:] = block[:, None]
+        if count:  # a gap matters only between two stretches of sound
+            self._underruns += bool(self._played and (self._dry or status.output_underflow))
+            self._started_at = self._started_at or time.monotonic()
+            self._played += count
+        self._dry = False
 
     def result(self) -> Playback:
         return Playback(self._played / self._format.samplerate, self._underruns, self._started_at)

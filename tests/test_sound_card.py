@@ -18,9 +18,9 @@ from helpers import need
 DATA = np.random.default_rng(0).bytes(30_000)
 
 
-@pytest.fixture(scope="module")
-def card():
-    """The environment in which the default device is the virtual card."""
+@pytest.fixture
+def served():
+    """The server, and the environment in which it is the default device."""
     need(
         shutil.which("pulseaudio") and ctypes.util.find_library("portaudio"),
         "PulseAudio and PortAudio",
@@ -52,14 +52,20 @@ def card():
                     assert server.poll() is None
                     assert time.monotonic() < deadline
                     time.sleep(0.05)
-                yield os.environ | {
+                environment = os.environ | {
                     "ALSA_CONFIG_PATH": f"{folder}/alsa",
                     "PULSE_SERVER": f"unix:{socket}",
                     "PULSE_COOKIE": f"{folder}/cookie",
                     "PULSE_SOURCE": "card.monitor",
                 }
+                yield server, environment
             finally:
                 server.terminate()
+
+
+@pytest.fixture
+def card(served):
+    return served[1]
 
 
 def start(card, *arguments):
@@ -107,6 +113,28 @@ def test_ctrl_c_stops_playback(card):
         sender.send_signal(signal.SIGINT)
         assert sender.wait(20) == 130
         assert "Traceback" not in sender.stderr.read()
+
+
+@pytest.mark.parametrize("command", [("send", "in", "--mode", "room-0"), ("receive", "out")])
+def test_a_card_that_goes_away_is_named(served, card, command):
+    Path("in").write_bytes(DATA)
+    streams = ["pactl", "list", "short", "sink-inputs" if "send" in command else "source-outputs"]
+    with start(card, *command) as program:
+        try:
+            # PortAudio also opens the card for moments, to see what it takes.
+            seen = 0
+            while seen < 10:
+                assert program.poll() is None
+                seen = seen + 1 if subprocess.check_output(streams, env=card) else 0
+                time.sleep(0.1)
+            served[0].terminate()
+            assert program.wait(30) == 1
+        finally:
+            program.kill()
+        errors = program.stderr.read()
+    print(errors)
+    assert "Was it unplugged?" in errors
+    assert "Traceback" not in errors
 
 
 def test_device_problems_name_their_remedy(card, cli):

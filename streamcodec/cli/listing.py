@@ -77,15 +77,16 @@ def modes() -> None:
 
 def devices() -> None:
     """List the sound cards."""
-    from ..modem.devices import portaudio
+    from ..modem.devices import cards, portaudio
 
     library = portaudio()
-    rows: list[tuple[object, ...]] = [("index", "name", "inputs", "outputs", "rate", "default")]
-    for card in library.query_devices():
+    rows: list[tuple[object, ...]] = [
+        ("index", "name", "host API", "inputs", "outputs", "rate", "default")
+    ]
+    for card in cards():
         roles = zip(("input", "output"), library.default.device, strict=True)
         default = ", ".join(role for role, index in roles if index == card["index"])
         channels = card["max_input_channels"], card["max_output_channels"]
-        rows.append(
-            (card["index"], card["name"], *channels, round(card["default_samplerate"]), default)
-        )
-    print(table_text(rows, "><>>><") if rows[1:] else "No sound card was found. --wav needs none.")
+        rate = round(card["default_samplerate"])
+        rows.append((card["index"], card["name"], card["api"], *channels, rate, default))
+    print(table_text(rows, "><<>>><") if rows[1:] else "No sound card was found. --wav needs none.")

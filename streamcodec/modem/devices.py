@@ -1,5 +1,8 @@
 """Finding PortAudio and a sound card that will do."""
 
+import ctypes
+import re
+import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,6 +18,7 @@ LEAST_RATE, MOST_RATE = 8000, 384_000
 
 
 def portaudio() -> Any:
+    """The library, ready for use on the calling thread."""
     try:
         import sounddevice
     except OSError as error:
@@ -22,7 +26,40 @@ def portaudio() -> Any:
             "the PortAudio library is missing. Install it (on Debian or Ubuntu: apt install "
             "libportaudio2), or use a sound file with --wav."
         ) from error
+    except Exception as error:  # importing starts PortAudio, so its own class is out of reach
+        raise InputError(
+            f"PortAudio cannot start ({error}). Check that the system's sound works, or use a "
+            "sound file with --wav."
+        ) from error
+    if sys.platform == "win32":
+        # WASAPI needs COM on each thread that opens or starts a stream.
+        ctypes.windll.ole32.CoInitialize(None)
     return sounddevice
+
+
+def cards() -> list[dict[str, Any]]:
+    """PortAudio's devices, each with the name of its host API as `api`."""
+    library = portaudio()
+    apis = library.query_hostapis()
+    return [card | {"api": apis[card["hostapi"]]["name"]} for card in library.query_devices()]
+
+
+def _index_of(name: str, direction: Direction) -> int:
+    """Windows lists a card once for each host API. The first that has it is the system's default,
+    and the least fussy about formats."""
+    wanted = name.strip().lower()
+    words = re.compile("".join(f"(?>.*?{re.escape(word)})" for word in wanted.split()), re.S)
+    usable = [card for card in cards() if card[f"max_{direction}_channels"]]
+    labels = [(card, f"{card['name']}, {card['api']}".lower()) for card in usable]
+    found = [card for card, label in labels if wanted in (label, card["name"].lower())]
+    if not (found := found or [card for card, label in labels if words.match(label)]):
+        raise ValueError(f"no {direction} device has that in its name")
+    first_api = min(card["hostapi"] for card in found)
+    found = [card for card in found if card["hostapi"] == first_api]
+    if len(found) > 1:
+        choices = " or ".join(f"{card['index']} ({card['name']})" for card in found)
+        raise ValueError(f"it could be {choices}")
+    return int(found[0]["index"])
 
 
 @dataclass(frozen=True)
@@ -45,8 +82,9 @@ def negotiate(device: int | str | None, direction: Direction, rate: int | None) 
     if isinstance(device, str) and device.strip().isdecimal():
         device = int(device)
     try:
-        info = library.query_devices(device, direction)
-    except (ValueError, library.PortAudioError) as error:
+        index = _index_of(device, direction) if isinstance(device, str) else device
+        info = library.query_devices(index, direction)
+    except (ValueError, OverflowError, library.PortAudioError) as error:
         cause = (
             f"there is no {direction} device" if device is None else f"device {device!r}: {error}"
         )
