@@ -1,7 +1,7 @@
 """The modulator and the demodulator."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 from typing import TYPE_CHECKING, Self
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MOST_CHANNELS = 8
 _REMEMBERED_BURSTS = 31
+_CUT_SLACK = 0.002  # of a burst: by more than this, no clock offset makes it seem too short
 
 
 class Modulator(Block):
@@ -92,6 +93,7 @@ class Link:
     echo_seconds: float | None = None
     carried: bool = False  # whether the link should carry the mode in use
     fastest_mode: str | None = None
+    cut_bursts: int = 0  # during which the sound ended
     _typical: "Measurement | None" = field(default=None, repr=False)
 
     def __str__(self) -> str:
@@ -116,9 +118,9 @@ class Demodulator(Block):
         load_kernels()
         self._rates = RateChanger(SAMPLE_RATE)
         self._receivers: list[Receiver] = []
-        self._recent: deque[tuple[Burst, Measurement]] = deque(maxlen=1)
+        self._waiting: list[Burst] = []  # for other channels to hear them too
         self._measurements: deque[Measurement] = deque(maxlen=_REMEMBERED_BURSTS)
-        self._heard = self._bursts = self._quiet_since = 0
+        self._heard = self._bursts = self._cut_bursts = self._quiet_since = 0
         self._samples = self._at_full_scale = 0
         self._level, self._all_zero = 0.0, True
         self._first: int | None = None
@@ -133,13 +135,12 @@ class Demodulator(Block):
 
     def flush(self) -> Iterator[Samples]:
         yield from self._listen(self._rates.finish())
-        yield from self._deliver(
-            burst for receiver in self._receivers for burst in receiver.finish()
-        )
+        self._waiting += (burst for receiver in self._receivers for burst in receiver.finish())
+        yield from self._deliver(complete=True)
 
     def finished(self) -> bool:
         limit = self.patience if self._bursts else self.timeout
-        busy = any(receiver.busy for receiver in self._receivers)
+        busy = self._waiting or any(receiver.busy for receiver in self._receivers)
         return (
             not busy and limit is not None and self._heard - self._quiet_since > limit * SAMPLE_RATE
         )
@@ -160,33 +161,34 @@ class Demodulator(Block):
         for piece in np.array_split(channels, len(sound) // 2**15 + 1, axis=1):
             self._heard += piece.shape[1]
             pairs = zip(self._receivers, piece, strict=True)
-            yield from self._deliver(
-                burst for receiver, part in pairs for burst in receiver.feed(part)
-            )
+            self._waiting += (burst for receiver, part in pairs for burst in receiver.feed(part))
+            yield from self._deliver(complete=len(channels) == 1)
 
-    def _deliver(self, bursts: Iterable["Burst"]) -> Iterator[Samples]:
-        from streamcodec.modem.link import Measurement
+    def _deliver(self, complete: bool) -> Iterator[Samples]:
+        """Each burst once, however many channels heard it, so that the frames' numbers rise."""
+        from streamcodec.modem.diversity import best_hearing
 
-        measured = [(burst, Measurement.of(burst)) for burst in bursts]
-        for burst, measurement in sorted(
-            measured, key=lambda m: (m[0].header.first_frame, -m[1].snr_db)
-        ):
-            if any(
-                burst.repeats(old) and measurement.snr_db < seen.snr_db + 1
-                for old, seen in self._recent
-            ):
-                continue
-            self._recent.append((burst, measurement))
-            self._measurements.append(measurement)
+        self._waiting.sort(key=lambda burst: burst.position)
+        while self._waiting:
+            burst = self._waiting[0]
+            if not complete and any(receiver.may_repeat(burst) for receiver in self._receivers):
+                return
+            hearings = [other for other in self._waiting if other.repeats(burst)]
+            self._waiting = [other for other in self._waiting if not other.repeats(burst)]
+            best = best_hearing(hearings)
+            cut = burst.position + burst.length > self._heard + _CUT_SLACK * burst.length
+            if not (cut and self._measurements):  # what is missing is not the link's noise
+                self._measurements.append(best.measurement)
+            self._mode = burst.header.shape.mode
             self._first = burst.position if self._first is None else self._first
+            self._cut_bursts += cut
             self._bursts, self._quiet_since = self._bursts + 1, self._heard
-            values, variance = burst.frames()
-            numbers = burst.header.first_frame + np.arange(len(values))
+            numbers = burst.header.first_frame + np.arange(len(best.values))
             yield Samples(
                 code=burst.header.shape.code,
                 numbers=numbers,
-                values=values,
-                noise_variance=variance,
+                values=best.values,
+                noise_variance=best.variance,
             )
 
     def result(self) -> Link:
@@ -196,7 +198,7 @@ class Demodulator(Block):
         if not self._bursts:
             return Link(*basics)
         seen = sorted(self._measurements.copy(), key=lambda measurement: measurement.snr_db)
-        typical, mode = seen[len(seen) // 2], self._recent[-1][0].header.shape.mode
+        typical, mode = seen[len(seen) // 2], self._mode
         return Link(
             *basics,
             sample_rate=self._rates.source,
@@ -208,5 +210,6 @@ class Demodulator(Block):
             clipped=max(median(m.clipped for m in seen), self._at_full_scale / self._samples),
             echo_seconds=median(measurement.echo_seconds for measurement in seen),
             fastest_mode=typical.fastest_mode.name if typical.fastest_mode else None,
+            cut_bursts=self._cut_bursts,
             _typical=typical,
         )

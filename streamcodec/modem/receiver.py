@@ -31,10 +31,18 @@ class Burst:
     header: Header
     equalised: Equalised
 
-    def repeats(self, other: "Burst") -> bool:
+    @property
+    def length(self) -> int:
+        shape = self.header.shape
+        return shape.mode.waveform.length(shape.symbols)
+
+    @property
+    def middle(self) -> int:
+        return self.position + self.length // 2
+
+    def repeats(self, earlier: "Burst") -> bool:
         """Whether this is the same burst, as another channel heard it."""
-        near = abs(self.position - other.position) < self.header.shape.mode.waveform.size
-        return near and self.header == other.header
+        return self.header == earlier.header and self.position < earlier.middle
 
     def frames(self) -> tuple[Floats, Floats]:
         """The samples of its frames, and their variances."""
@@ -97,6 +105,15 @@ class Receiver:
     def busy(self) -> bool:
         """Whether a burst is coming in."""
         return any(seen.header for seen in self._sightings)
+
+    def may_repeat(self, burst: Burst) -> bool:
+        """Whether a burst that another channel heard may yet come from this one."""
+        waveform = burst.header.shape.mode.waveform
+        open_places = [
+            self._searched[_detector(waveform)],
+            *(seen.position for seen in self._sightings if seen.waveform == waveform),
+        ]
+        return min(open_places) - waveform.prefix < burst.middle
 
     @property
     def _end(self) -> int:
