@@ -1,7 +1,6 @@
 """Sound files."""
 
 import logging
-import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 from streamcodec.errors import InputError, StreamcodecError
 from streamcodec.modem.waveform import SAMPLE_RATE
 from streamcodec.settings import SettingError, setting
+from streamcodec.storage.byteio import PIPE
 from streamcodec.streams import Signal
 
 from .file_bases import Reader, StreamWriter
@@ -27,31 +27,39 @@ class Played:
         return f"{self.seconds:.1f} s of sound"
 
 
+@dataclass(frozen=True)
+class Flaws:
+    damage: str | None
+    lossy_codec: str | None
+
+    def __str__(self) -> str:
+        return self.damage or f"compressed as {self.lossy_codec}"
+
+
 class SoundFileSource(Reader):
-    """Sound from a WAV, FLAC or other file that libsndfile reads. A pipe takes WAV."""
+    """Sound from a file or pipe: WAV, FLAC, MP3, a voice memo, a video's sound track and more."""
 
     all_channels: bool = setting(False, about="give (samples, channels), not just the first")
 
-    def process(self) -> Iterator[Signal]:
-        import soundfile
+    def __enter__(self) -> Self:
+        from streamcodec.modem.recording import Recording
 
-        try:
-            # libsndfile gets a descriptor of its own, as it closes one that it cannot read.
-            sound = soundfile.SoundFile(os.dup(self._file.fileno()))
-        except soundfile.LibsndfileError as error:
-            raise InputError(
-                f"{self.path} is not a sound file that we can read: {error.error_string} "
-                "Convert it first, as in: ffmpeg -i IN out.wav"
-            ) from None
-        with sound:
-            try:
-                while len(values := sound.read(2**15, "float32", always_2d=True)):
-                    chosen = values if self.all_channels else values[:, 0]
-                    yield Signal(values=chosen, sample_rate=sound.samplerate)
-            except soundfile.LibsndfileError as error:
-                logging.getLogger("streamcodec").warning(
-                    "%s is damaged or cut short: %s", self.path, error.error_string
-                )
+        super().__enter__()
+        self._name = "standard input" if self.path == PIPE else str(self.path)
+        self._recording = Recording(self._file, self._name)
+        return self
+
+    def process(self) -> Iterator[Signal]:
+        for values, rate in self._recording.batches():
+            yield Signal(values=values if self.all_channels else values[:, 0], sample_rate=rate)
+        if damage := self._recording.damage:
+            logging.getLogger("streamcodec").warning(
+                "%s is damaged or cut short: %s", self._name, damage
+            )
+
+    def result(self) -> Flaws | None:
+        flaws = self._recording.damage, self._recording.lossy_codec
+        return Flaws(*flaws) if any(flaws) else None
 
 
 class SoundFileSink(StreamWriter):

@@ -1,5 +1,7 @@
 """What to tell a user whose sound did not get through."""
 
+from typing import Any
+
 from .display import Results
 
 _MOST_CLIPPED = 0.005
@@ -7,11 +9,29 @@ _MOST_CLIPPED = 0.005
 
 def advice(results: Results) -> str:
     """Why frames were lost, as far as the demodulator can tell, and what to do."""
-    from ..modem.modes import find_mode
-
-    link = results["link"]
+    link, source = results["link"], results.get("microphone")
     if link.unreadable_bursts:
         return "The sender uses a later format. Upgrade streamcodec."
+    if getattr(source, "damage", None):
+        return "The recording is damaged or cut short. Copy it afresh, or record it again."
+    if not link.seconds:
+        return "The recording holds no sound."
+    if link.cut_bursts and (link.carried or link.cut_bursts == link.bursts):
+        return (
+            f"The recording is cut short: it ends after {link.seconds:.1f} s, in the middle of "
+            "the transmission. Copy it afresh, or record for longer."
+        )
+    if codec := getattr(source, "lossy_codec", None):
+        return (
+            f"{_about_the_link(link)} The recording's compression, {codec}, adds noise of its own: "
+            "record WAV or FLAC if you can."
+        )
+    return _about_the_link(link)
+
+
+def _about_the_link(link: Any) -> str:
+    from ..modem.modes import find_mode
+
     if link.all_zero:
         return (
             "The sound was all zeros. Unmute the microphone, allow this program to use it, "
@@ -33,7 +53,7 @@ def advice(results: Results) -> str:
     if link.carried:
         return (
             f"The SNR was {link.snr_db:.1f} dB. That suits {link.mode}, so sound was missed or "
-            "interrupted. Send with --repair 30 or --repeat 2."
+            "interrupted, or the recording is cut short. Send with --repair 30 or --repeat 2."
         )
     return (
         f"The SNR was {link.snr_db:.1f} dB. The link is too noisy, narrow or echoing for "
