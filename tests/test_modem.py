@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +11,7 @@ from helpers import need
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
+from sound import DATA, MEDIA, RATE, receive, send, through
 
 from streamcodec import Signal, blocks, load_flowgraph
 from streamcodec.cli.advice import advice
@@ -17,38 +19,13 @@ from streamcodec.modem import transfer
 from streamcodec.modem.assembly import Assembly, parse_frame
 from streamcodec.modem.interpolation import sample_at
 from streamcodec.modem.modes import burst_shape, find_mode, modes
+from streamcodec.modem.waveform import LEVEL
 from streamcodec.runtime import BlockError
 from streamcodec.testing import run_block
+from streamcodec.theory import to_db
 from streamcodec.theory.selection import select_order
 
-RNG = np.random.default_rng(0)
-DATA = RNG.bytes(20_000)
-RATE = 48_000
-MEDIA = {
-    "wire": {},
-    "voice": {"band": (300, 3400)},
-    "room": {"rt60": 0.8, "direct_db": -5},
-    "handheld": {"rt60": 0.4, "direct_db": 9, "clip_db": 6},
-}
-
-
-def send(mode, data=DATA, **params):
-    Path("in").write_bytes(data)
-    speaker = {"type": "sound_file_sink", "path": "sent.wav"}
-    load_flowgraph("send", input="in", mode=mode, speaker=speaker, **params).run()
-    return soundfile.read("sent.wav", dtype="float32")[0]
-
-
-def through(sound, **channel):
-    return run_block(blocks.AudioChannel(**channel), Signal(values=sound)).values
-
-
-def receive(sound=None, rate=RATE, path="heard.wav", subtype="FLOAT"):
-    if sound is not None:
-        soundfile.write(path, sound, rate, subtype)
-    microphone = {"type": "sound_file_source", "path": path, "all_channels": True}
-    load_flowgraph("receive", output="out", microphone=microphone, patience=None).run()
-    return Path("out").read_bytes()
+RNG = np.random.default_rng(1)
 
 
 @pytest.mark.parametrize("name", modes())
@@ -59,16 +36,28 @@ def test_every_mode_works_at_its_snr(name, size, ppm):
     assert receive(-0.05 * sound) == DATA[:size]
 
 
-@pytest.mark.parametrize(
-    ("name", "least"),
-    {
-        "wire-50": 130_000, "wire-30": 110_000, "wire-20": 70_000, "wire-10": 40_000,
-        "wire-0": 8000, "voice-20": 15_000, "voice-10": 9000, "room-20": 18_000, "room-10": 9000,
-        "room-0": 3000, "handheld-10": 2500,
-    }.items(),
-)  # fmt: skip
-def test_goodput(name, least):
-    assert 8 * len(DATA) / (len(send(name)) / RATE) >= least
+@pytest.mark.parametrize("name", modes())
+def test_goodput_is_as_documented(name):
+    table = (Path(__file__).parents[1] / "docs/performance.md").read_text("utf-8")
+    documented = re.search(rf"^\| {name} \| ([\d,]+) \|", table, re.M)[1].replace(",", "")
+    assert 8 * len(DATA) / (len(send(name)) / RATE) == pytest.approx(int(documented), abs=1)
+
+
+@pytest.mark.parametrize("spare_db", [0, 10])
+@pytest.mark.parametrize("mode", modes().values(), ids=modes())
+def test_the_stated_variance_is_the_real_error(mode, spare_db):
+    shape = mode.longest_burst
+    source = blocks.BitSource(profile=shape.code, frames=shape.frames)
+    sent = run_block(blocks.SparcEncoder(), run_block(blocks.RsEncoder(), run_block(source)))
+    sound = run_block(blocks.Modulator(mode=mode.name), sent).values
+    sound = through(sound, snr_db=mode.snr_db + spare_db, ppm=100, **MEDIA[mode.waveform.name])
+    heard = run_block(blocks.Demodulator(), Signal(values=sound))
+    ratios = np.square(heard.values - sent.values) / heard.noise_variance
+    # With little noise, what remains is echoes at the band's edges, which few pilots see.
+    assert abs(to_db(ratios.mean())) < (1 if spare_db else 0.5)
+    if mode.waveform.name == "room":  # where carriers differ most, it holds for clean and poor
+        thirds = np.array_split(ratios.ravel()[heard.noise_variance.argsort(axis=None)], 3)
+        assert all(abs(to_db(third.mean())) < 0.5 for third in thirds)
 
 
 def test_a_swaying_microphone_is_followed():
@@ -177,6 +166,19 @@ def test_ordinary_recordings_decode_like_clean_ones(form, mode):
     assert RECORDINGS[form](through(send(mode, DATA[:5000]), snr_db=53, ppm=40)) == DATA[:5000]
 
 
+@pytest.mark.parametrize(
+    ("mode", "above_db"),
+    [(mode, 6) for mode in ("wire-10", "voice-10", "voice-0", "room-10")]
+    + [(mode, 20) for mode in ("wire-10", "room-10", "handheld-10")],
+)
+@pytest.mark.parametrize("hertz", [[2345.6], [700, 1900.3]])
+def test_steady_tones_above_the_signal_are_notched_out(mode, above_db, hertz):
+    medium, snr = mode.split("-")
+    sound = through(np.pad(send(mode, DATA[:3000]), 9000), snr_db=int(snr) + 2, **MEDIA[medium])
+    tones = np.sin(2 * np.pi * np.outer(hertz, np.arange(len(sound))) / RATE).sum(axis=0)
+    assert receive(0.1 * (sound + LEVEL * 2**0.5 * 10 ** (above_db / 20) * tones)) == DATA[:3000]
+
+
 def test_pipes_at_both_ends_and_through_sox(cli):
     need(shutil.which("sox"), "sox")
     wav = cli("send", "-", "--mode", "WIRE-30", "--wav", "-", stdin=DATA).stdout
@@ -199,6 +201,7 @@ def test_pipes_at_both_ends_and_through_sox(cli):
     assert cli("receive", "-", "--wav", "-", stdin=piped).stdout == DATA
 
 
+@pytest.mark.slow
 def test_each_failure_names_its_cause(cli):
     Path("text.wav").write_text("not sound")
     assert "not a sound file" in cli("receive", "out", "--wav", "text.wav", status=2).errors

@@ -8,6 +8,7 @@ from scipy import fft
 from ..arrays import Floats
 from .estimate import Channel, estimate
 from .timing import MOST_PPM, track
+from .tones import notch_tones
 from .waveform import SAMPLE_RATE, Waveform, placement
 
 _EDGE = 2048  # extra samples at each end, for the filters to settle
@@ -35,7 +36,9 @@ def _in_band(waveform: Waveform, sound: Floats) -> Floats:
     corners = [0.4 * low, 0.9 * low, high + 300, high + 3000]
     ramp = np.interp(fft.rfftfreq(points, 1 / SAMPLE_RATE), corners, [0, 1, 1, 0])
     mask = (np.sin(np.pi / 2 * ramp) ** 2).astype(np.float32)
-    return np.asarray(fft.irfft(fft.rfft(sound - sound.mean(), points) * mask, points))
+    spectrum = fft.rfft(sound - sound.mean(), points) * mask
+    notch_tones(spectrum[slice(*(int(hz * points / SAMPLE_RATE) for hz in corners[::3]))])
+    return np.asarray(fft.irfft(spectrum, points))
 
 
 def equalise(waveform: Waveform, sound: Floats, symbols: int) -> Equalised:

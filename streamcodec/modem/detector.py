@@ -5,6 +5,7 @@ from scipy import fft
 
 from ..arrays import Floats
 from .smoothing import running_mean, window_sums
+from .tones import notch_tones
 from .waveform import SAMPLE_RATE, Waveform
 
 
@@ -34,6 +35,7 @@ class Detector:
     def find(self, stretch: Floats) -> list[int]:
         """Where chirps' cores begin, among `step` places after `margin` in `span` samples."""
         band = fft.rfft(stretch)[self._band]
+        notch_tones(band)
         heard, echoes = (abs(fft.ifft(b, self._points)) ** 2 for b in (band, band * self._matched))
         scale = self._points / self.span
         size, spread, margin, step = (
