@@ -102,6 +102,8 @@ def test_a_scripts_key_follows_all_that_its_block_uses(parts):
         ("", "", "np.loadtxt('data/x.dat')"),
         ("HERE = Path(__file__).parent", "", "np.loadtxt(HERE / 'data' / 'x.dat')"),
         ("", "path: Path = Path('data/x.dat')", "np.loadtxt(self.path)"),
+        ("", "", "np.loadtxt('data/%s.dat' % chr(120))"),
+        ("", "", "np.loadtxt('data/{}.dat'.format(chr(120)))"),
         ("", "path: str = 'data/x.dat'", "np.loadtxt(self.path)"),
         (
             "",

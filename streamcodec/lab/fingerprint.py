@@ -14,7 +14,7 @@ import secrets
 import sys
 import sysconfig
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -31,6 +31,8 @@ from . import digests
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _STATELESS = type(threading.Lock()), type(threading.RLock())
 _LONGEST_PATH = 4096
+# What f"taps_{n}.npy", "taps_%d.npy" or "*.npy" leaves of a file's name.
+_ENDING = re.compile(r"(?:\S*[%}*]\w*|_\w*)?(\.[A-Za-z]\w*)")
 
 
 class Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
@@ -182,12 +184,21 @@ class Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
             # In code, "." and the code's own folder are only where other names start from.
             if not in_settings and any(f.is_relative_to(path.resolve()) for f in self._folders):
                 return
-            files = [file for file in digests.files_under(path) if not digests.holds_results(file)]
-            found = digests.folder_digest(path, files)
+            found = _data_digest(path, digests.files_under(path))
+        elif (ending := _ENDING.fullmatch(name)) and (
+            files := sorted(filter(Path.is_file, path.parent.glob("*" + ending[1])))
+        ):
+            found = _data_digest(path.parent, files)
         else:
             return
         label = f"'{self._portable(name)}'"
         self.outside[label] = self.outside.get(label, "") + found
+
+
+def _data_digest(folder: Path, files: Iterable[Path]) -> str:
+    return digests.folder_digest(
+        folder, [file for file in files if not digests.holds_results(file)]
+    )
 
 
 def _home(thing: FunctionType | type | ModuleType) -> str:
