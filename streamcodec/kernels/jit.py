@@ -1,6 +1,7 @@
 """How kernels are compiled: without the GIL, once, and with a notice while it happens."""
 
 import logging
+import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,7 +25,33 @@ _SOURCE_DIGEST = zlib.crc32(
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """A damaged file counts as missing, so its kernel is compiled and saved again."""
+
+    def save(self, key: Any, data: Any) -> None:
+        content = self._dump((key, data))
+        super().save(key, (zlib.crc32(content), content))
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # a damaged pickle can raise anything
+            checksum, content = super().load(key)
+            # Damaged machine code would load without complaint, and so would another kernel's.
+            if zlib.crc32(content) == checksum and (entry := pickle.loads(content))[0] == key:
+                return entry[1]
+        return None
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return dict(super()._load_index())
+        return {}
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
+
     def load_overload(self, *overload: Any) -> Any:
         """Without numba's whole compiler, whose imports would take a third of a short command."""
         return self._load_overload(*overload)
