@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -68,22 +69,26 @@ def _check_values(item: object) -> None:
         assert set(map(len, item.arrays().values())) == {len(item)}, "its fields differ in length"
 
 
-def check_block(block: Block, *inputs: Item, ignore: Sequence[str] = ()) -> None:
+def check_block(
+    block: Block, *inputs: Item, ignore: Sequence[str] = (), files: Sequence[str | Path] = ()
+) -> None:
     """Check that a block leaves its inputs alone, and gives a valid result that is the same when
-    run again, on any batch size and number of threads. `ignore` names fields that may differ."""
+    run again, on any batch size and number of threads. `ignore` names fields that may differ.
+    `files` names files that the block writes, whose bytes then count as part of its result."""
 
-    def fields(result: Any) -> dict[str, Any]:
+    def outcome(batch: int | None = None, threads: int = 1) -> dict[str, Any]:
+        _check_values(result := run_block(block, *inputs, batch=batch, threads=threads))
         found = getattr(result, "__dict__", {"result": result})
-        return {name: value for name, value in found.items() if name not in ignore}
+        written = {f"file {path}": Path(path).read_bytes() for path in files}
+        return {name: value for name, value in found.items() if name not in ignore} | written
 
     before = [{name: array.copy() for name, array in item.arrays().items()} for item in inputs]
-    _check_values(first := run_block(block, *inputs))
-    expected = fields(first)
+    expected = outcome()
     np.testing.assert_equal([item.arrays() for item in inputs], before, "it wrote into its input")
     rows = max(map(len, inputs), default=1)
     for batch, threads in (rows, 1), (1 + rows // 1000, 1), (1 + rows // 3, 2):
         np.testing.assert_equal(
-            fields(run_block(block, *inputs, batch=batch, threads=threads)),
+            outcome(batch, threads),
             expected,
             f"its result changed when run again in batches of {batch} on {threads} threads",
         )

@@ -1,5 +1,6 @@
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -75,7 +76,30 @@ TESTED_ELSEWHERE = {
 
 @pytest.mark.parametrize("case", CONTRACTS, ids=lambda case: case[0].type_name())
 def test_contract(case):
-    check_block(*case, ignore=["seconds", "mbit_per_second"])
+    files = [case[0].path] if hasattr(case[0], "path") else []
+    files += [path.with_suffix(".sigmf-data") for path in files if path.suffix == ".sigmf-meta"]
+    check_block(*case, ignore=["seconds", "mbit_per_second"], files=files)
+
+
+@pytest.mark.parametrize("sink", [blocks.SpectrumSink, blocks.WaterfallSink, blocks.WaveSink])
+def test_a_plot_shows_its_input(sink):
+    def drawn(gap_db):
+        item = run_block(blocks.Awgn(gap_db=gap_db), SAMPLES)
+        if sink is blocks.WaveSink:
+            item = run_block(blocks.SoftDecoder(trace=True), item)
+        run_block(sink(path="out.png"), item)
+        return Path("out.png").read_bytes()
+
+    assert drawn(0) != drawn(9)
+
+
+def test_the_contract_catches_a_file_that_depends_on_batches():
+    class KeepsTheLast(Block):
+        def process(self, samples: Samples) -> None:
+            samples.values.tofile("out")
+
+    with pytest.raises(AssertionError, match="batches of 1"):
+        check_block(KeepsTheLast(), SAMPLES, files=["out"])
 
 
 def test_every_block_is_under_contract():
