@@ -14,6 +14,7 @@ from .cores import thread_count
 from .errors import InputError, unknown
 from .outer.frame import OuterCode
 from .profiles import DEFAULT_PROFILE, Profile, resolve
+from .sparc.calibration import CalibratingDecoder, Method
 from .sparc.dense import DenseDictionary
 from .sparc.interfaces import Decisions, Decoder, Dictionary
 from .sparc.layered import LayeredDecoder
@@ -23,6 +24,7 @@ from .sparc.spread import SpreadDictionary
 from .sparc.subsampled import HadamardDictionary
 from .sparc.successive import SuccessiveDecoder
 from .sparc.trace import Recorder
+from .theory.limits import snr_from_gap
 
 DecoderName = Literal[
     "auto", "layered", "amp", "cholesky", "deterministic", "oracle", "residual", "threshold",
@@ -54,11 +56,11 @@ class Codec:
     def __init__(self, profile: Profile = DEFAULT_PROFILE) -> None:
         self.code = code = resolve(profile)
         self.payload_bytes, self.frame_samples = code.payload_bytes, code.frame_samples
-        self.outer = OuterCode(code.outer)
         coupling = [Coupling(code.window, code.growth, code.overhang)] if code.window else []
         self.dictionary = _DICTIONARIES[code.dictionary](
             code.power(), code.section_size, code.frame_samples, code.seed, *coupling
         )
+        self.outer = OuterCode(code.outer, self.dictionary.signed)
 
     def encode(self, payloads: ArrayLike) -> Floats:
         """uint8 (frames, payload_bytes) to float32 (frames, frame_samples) of mean power 1."""
@@ -74,6 +76,7 @@ class Codec:
 
         `noise_variance` is a number, an array of the samples' shape in which `inf` marks an
         erasure, or None to have it estimated. Samples that are not finite count as erasures.
+        A frame whose scale, sign or variance is wrong still decodes, but takes longer.
         """
         received, noise = self._received(samples, noise_variance)
         frames, workers = len(received), thread_count(threads)
@@ -120,6 +123,14 @@ class Codec:
         sent: Words | None = None,
     ) -> Decoder:
         """`auto` is `layered` on the spread dictionary, and `amp` on the others."""
+        noise = 1 / self.code.design_snr
+        most_noise = max(noise, 1 / snr_from_gap(0, self.code.true_rate))
+        method = self._method(name, stop_early, threshold, sent)
+        return CalibratingDecoder(method, self.outer, noise, most_noise)
+
+    def _method(
+        self, name: DecoderName, stop_early: bool, threshold: float, sent: Words | None
+    ) -> Method:
         dictionary, noise = self.dictionary, 1 / self.code.design_snr
         if name not in get_args(DecoderName):
             raise unknown("decoder", name, get_args(DecoderName))

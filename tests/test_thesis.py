@@ -4,9 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 from streamcodec import Code, Codec, InputError, blocks, load_flowgraph, theory
 from streamcodec.lab import figures
+from streamcodec.sparc.statistics import Deterministic, Received
 from streamcodec.testing import check_block, run_block
 
 DICTIONARIES = ["gaussian", "bernoulli", "hadamard", "spread"]
@@ -62,6 +64,61 @@ def test_soft_decoders_follow_the_update_function(decoder):
     assert results["trace"].success_rate[:12] == pytest.approx(sequence[1:], abs=0.015)
     assert results["trace"].noise[:12] == pytest.approx(1 / 7 + 1 - sequence[:-1], abs=0.02)
     assert results["sections"].section_error_rate == pytest.approx(3.4e-2, rel=0.2)
+
+
+# Its update function has a long, narrow stretch, in which some frames wander for many steps.
+NARROW = Code(
+    sections=1000,
+    section_size=32,
+    samples=3846,
+    snr=9,
+    allocation="constant",
+    dictionary="hadamard",
+)
+
+
+def plain_amp(dictionary, samples, steps):
+    estimate, residual, size = 0, samples, samples.shape[1]
+    power = dictionary.power[:, None]
+    for _ in range(steps):
+        level = np.mean(residual**2, axis=1)[:, None, None]
+        scores = (dictionary.correlate(residual) + size * power * estimate) / level
+        estimate = softmax(scores, axis=2)
+        onsager = (1 - np.sum(power * estimate**2, axis=(1, 2))) / level.ravel()
+        residual = samples - dictionary.combine(estimate) + onsager[:, None] * residual
+    return estimate.argmax(axis=2)
+
+
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+def test_amp_ends_where_many_plain_steps_do(seed):
+    codec, rng = Codec(replace(NARROW, sections=128, samples=500)), np.random.default_rng(seed)
+    sent = rng.integers(0, 32, (100, 128))
+    samples = rng.normal(codec.superpose(sent), 1 / 3)
+    lost = [
+        np.sum(np.mean(decided != sent, axis=1) > 0.1)
+        for decided in (codec.decide(samples, 1 / 9)[0], plain_amp(codec.dictionary, samples, 60))
+    ]
+    assert lost[0] <= lost[1] + 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("decoder", ["amp", "cholesky", "oracle"])
+def test_soft_decoders_get_through_a_narrow_stretch_to_the_predicted_error_rate(decoder):
+    samples, sent = link(NARROW, 120, 9)
+    decided = run_block(blocks.SoftDecoder(decoder=decoder), samples, sent)
+    predicted = theory.UpdateFunction.of(NARROW).section_error_rate()
+    assert np.mean(decided.values != sent.values) == pytest.approx(predicted, rel=0.5)
+
+
+def test_deterministic_weights_go_on_through_a_slow_stretch():
+    ones = np.ones(1)
+    rates = np.array([0, 0.4, 0.41, 0.42, 0.6, 0.9, 0.901, 0.901])
+    statistic = Deterministic(Received(np.ones((1, 9)), 9 * ones, ones / 9), lambda _: rates)
+    rng, stalled = np.random.default_rng(0), []
+    for _ in range(6):
+        statistic.update(None, rng.normal(size=(1, 9)))
+        stalled.append(statistic.stalled()[0])
+    assert stalled == [False] * 5 + [True]
 
 
 def test_the_shipped_flowgraph_from_the_command_line(cli):

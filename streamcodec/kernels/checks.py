@@ -23,6 +23,10 @@ _HALF = ROW // 2
 _MOST_SWEEPS = 100
 _PATIENCE = 15
 _LEAST_MESSAGE = 1e-4  # of the mean; rounding in the transform hides anything smaller
+# Log-odds that the frame is negated: enough for a second try, and enough to end the first.
+_LIKELY_NEGATED, _SURELY_NEGATED = 2.0, 30.0
+
+HOLD, BROKEN, NEGATED = range(3)  # how `satisfy_checks` ends
 
 
 class Graph(NamedTuple):
@@ -152,6 +156,50 @@ def _weigh(messages: Messages, scores: Floats) -> tuple[Lanes, Lanes]:
     return leader, total
 
 
+@inline
+def sweep_with_checks(
+    layout: Layout,
+    beliefs: Beliefs,
+    frame: Frame,
+    graph: Graph,
+    messages: Messages,
+    sweep: int,
+    first: bool,
+    trust: float,
+) -> float:
+    """Step every tile. Returns the number of sections that are expected to be wrong."""
+    _start_sweep(graph, messages, first)
+    expected = 0.0
+    for tile in range(len(frame.doubt)):
+        leader = listen(layout, beliefs, tile, frame.least_noise)
+        _hear(messages, beliefs.scores, leader, trust)
+        for edge in range(2):
+            _ask(graph, messages, tile, edge)
+        for edge in range(2):
+            _answer(graph, messages, tile, edge)
+        leader, total = _weigh(messages, beliefs.scores)
+        conclude(layout, frame, tile, sweep, leader, minimum(leader / total, splat(1.0)))
+        cancel(layout, beliefs, tile, total, trust)
+        expected += frame.doubt[tile]
+    return expected
+
+
+@helper
+def _negation_odds(messages: Messages, negated_sums: Words) -> float:
+    """The log-odds that the checks add up to a negated codeword's sums, rather than to zero."""
+    work, log_odds = messages.work, 0.0
+    for check in range(len(messages.earlier)):
+        for at in range(0, ROW, TILE):
+            store(work, at, load(messages.earlier[check], at))
+        hadamard(work, FIELD)
+        odds = 1.0
+        for lane in range(TILE):
+            negated = work[negated_sums[check * TILE + lane] * TILE + lane]
+            odds *= max(negated, _LEAST_MESSAGE) / max(work[lane], _LEAST_MESSAGE)
+        log_odds += np.log(odds)
+    return log_odds
+
+
 @kernel
 def satisfy_checks(
     layout: Layout,
@@ -159,29 +207,27 @@ def satisfy_checks(
     frame: Frame,
     graph: Graph,
     messages: Messages,
+    negated_sums: Words,
     sweeps_done: int,
-) -> None:
-    """Go on from the plain sweeps, now with the checks, until they all hold or progress ends."""
-    tiles = len(frame.doubt)
-    least_expected, stalled = float(layout.sections), 0
+) -> int:
+    """Go on from the plain sweeps, now with the checks, until they all hold or progress ends.
+
+    The plain sweeps are blind to the frame's sign, but the checks are not: see `_negation_odds`.
+    """
+    least_expected, stalled, negated = float(layout.sections), 0, 0.0
     for sweep in range(sweeps_done, sweeps_done + _MOST_SWEEPS):
-        if stalled == _PATIENCE or not add_up(graph, frame.symbols, messages.sums):
-            return
+        if not add_up(graph, frame.symbols, messages.sums):
+            return HOLD
+        if stalled == _PATIENCE or negated > _SURELY_NEGATED:
+            break
         trust, level = survey(beliefs, frame, 0, len(frame.samples))
-        _start_sweep(graph, messages, sweep == sweeps_done)
-        expected = 0.0
-        for tile in range(tiles):
-            leader = listen(layout, beliefs, tile, frame.least_noise)
-            _hear(messages, beliefs.scores, leader, trust)
-            for edge in range(2):
-                _ask(graph, messages, tile, edge)
-            for edge in range(2):
-                _answer(graph, messages, tile, edge)
-            leader, total = _weigh(messages, beliefs.scores)
-            conclude(layout, frame, tile, sweep, leader, minimum(leader / total, splat(1.0)))
-            cancel(layout, beliefs, tile, total, trust)
-            expected += frame.doubt[tile]
+        first = sweep == sweeps_done
+        expected = sweep_with_checks(layout, beliefs, frame, graph, messages, sweep, first, trust)
         remember(frame, sweep, level / trust)
         stalled += 1
         if expected < 0.99 * least_expected:
             least_expected, stalled = expected, 0
+        if first or stalled % 2:
+            negated = max(negated, _negation_odds(messages, negated_sums))
+    mostly_broken = 2 * add_up(graph, frame.symbols, messages.sums) > len(messages.sums)
+    return NEGATED if mostly_broken and negated > _LIKELY_NEGATED else BROKEN

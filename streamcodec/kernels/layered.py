@@ -59,9 +59,12 @@ def _correctable(outer: OuterCheck, symbols: Words) -> bool:
 @kernel
 def sweep_frame(
     layout: Layout, beliefs: Beliefs, frame: Frame, outer: OuterCheck, enough: float
-) -> int:
+) -> tuple[int, bool]:
     """Decode until the outer code can take over or progress ends. Once fewer than `enough` sections
-    are expected to be wrong, go on only while that halves. Returns the number of sweeps."""
+    are expected to be wrong, go on only while that halves.
+
+    Returns the number of sweeps, and whether the frame is all but sure to pass.
+    """
     tiles = len(frame.doubt)
     take_in(layout, beliefs, frame)
     expected = least_expected = float(layout.sections)
@@ -99,4 +102,4 @@ def sweep_frame(
             break
         if expected < 0.99 * least_expected - 0.001 or expected < least_expected - 8:
             least_expected, stalled = expected, 0
-    return sweep
+    return sweep, expected <= _SURE

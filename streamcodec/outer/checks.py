@@ -56,6 +56,8 @@ class ParityChecks:
     def __init__(self, sections: int, count: int) -> None:
         self.count, self.graph = count, _graph(sections // TILE, count // TILE)
         self._solver = _inverse(self.sums(np.eye(count, dtype=np.uint16)).T.astype(np.uint8))
+        # Negating a frame flips the top bit of every symbol.
+        self.negated_sums = self.sums(np.full((1, sections), checks.FIELD // 2, np.uint16))[0]
 
     def sums(self, symbols: Words) -> Words:
         """Each frame's checks; all zero for a codeword."""

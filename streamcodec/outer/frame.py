@@ -16,13 +16,18 @@ from .reed_solomon import ReedSolomon
 from .shape import CRC_BYTES, OuterShape
 
 _ERASURE_TRIALS = 12
+_LEAST_REACH = 8  # doubt up to which a frame is tried again, however little parity it has
 
 
 class OuterCode:
-    """Scrambles a payload, adds a CRC-32 and protects both with Reed-Solomon."""
+    """Scrambles a payload, adds a CRC-32 and protects both with Reed-Solomon.
 
-    def __init__(self, shape: OuterShape) -> None:
-        self.shape = shape
+    On a `signed` dictionary, negating a frame flips the top bit of every symbol. `decode` then
+    takes either sign.
+    """
+
+    def __init__(self, shape: OuterShape, signed: bool = False) -> None:
+        self.shape, self.signed = shape, signed
         self.reed_solomon = ReedSolomon(shape.parity, shape.field_bits)
         self.checks = ParityChecks(shape.sections, shape.checks) if shape.checks else None
         words = splitmix.stream(splitmix.key("scrambler", 0), shape.payload_bytes // 8 + 1)
@@ -54,26 +59,41 @@ class OuterCode:
         shape = self._usable_shape()
         most = 2**shape.section_bits - 1
         given = whole_number_rows(symbols, "symbols", np.uint16, most, shape.sections)
-        first, data = np.hsplit(given, [shape.parity_sections])
+        payloads, ok, words = self._correct(given)
+        if ok.all():
+            return payloads, ok
+        frames, doubt = np.flatnonzero(~ok), None
+        if certainty is not None:
+            weights = real_rows(certainty, "certainty", shape.sections)
+            if len(weights) != len(given):
+                raise InputError(f"certainty has {len(weights)} frames, symbols {len(given)}")
+            doubt = self._dealt(1 - weights[:, shape.parity_sections :])
+            doubt = doubt.reshape(len(given), shape.words, -1)
+            reach = max(2 * shape.parity, _LEAST_REACH)
+            frames = frames[doubt[frames].sum(axis=2).max(axis=1) < reach]
+        signs = [words[frames]]
+        if self.signed and len(frames):
+            negated, passed, words = self._correct(given[frames] ^ np.uint16(most // 2 + 1))
+            payloads[frames[passed]], ok[frames] = negated[passed], passed
+            signs.append(words)
+        if doubt is not None and shape.parity:
+            for frame, *candidates in zip(frames, *signs, strict=True):
+                if not ok[frame] and (found := self._retry(candidates, doubt[frame])) is not None:
+                    payloads[frame], ok[frame] = found, True
+        return payloads, ok
+
+    def _correct(self, symbols: Words) -> tuple[Bytes, Bools, Words]:
+        """Without erasures. Also gives the words as they came: (frames, words, length)."""
+        shape, count = self.shape, len(symbols)
+        first, data = np.hsplit(symbols, [shape.parity_sections])
         parity = regroup(first, shape.section_bits, shape.words * shape.parity, shape.field_bits)
-        words = np.hstack(
-            [self._dealt(data), parity.reshape(len(data) * shape.words, shape.parity)]
-        )
+        words = np.hstack([self._dealt(data), parity.reshape(count * shape.words, shape.parity)])
         fixed = self.reed_solomon.correct(words)[0] if shape.parity else words
         payloads, ok = self._unpack(self._gathered(fixed))
         if shape.parity and not ok.all():
             # A false correction adds errors, and damaged parity alone costs no data.
             payloads[~ok], ok[~ok] = self._unpack(data[~ok])
-        if certainty is not None and not ok.all():
-            weights = real_rows(certainty, "certainty", shape.sections)
-            if len(weights) != len(given):
-                raise InputError(f"certainty has {len(weights)} frames, symbols {len(given)}")
-            doubt = self._dealt(1 - weights[:, shape.parity_sections :])
-            for frame in np.flatnonzero(~ok):
-                own = slice(frame * shape.words, (frame + 1) * shape.words)
-                if (found := self._retry(words[own], doubt[own])) is not None:
-                    payloads[frame], ok[frame] = found, True
-        return payloads, ok
+        return payloads, ok, words.reshape(count, shape.words, words.shape[1])
 
     def _usable_shape(self) -> OuterShape:
         if not self.shape.payload_bytes:
@@ -94,23 +114,29 @@ class OuterCode:
             words[:, :length].reshape(-1, count, length).swapaxes(1, 2).reshape(-1, count * length)
         )
 
-    def _retry(self, words: Words, doubt: Floats) -> Bytes | None:
-        """One frame's payload, if erasing ever more of its doubtful symbols brings it out."""
-        parity, best = self.shape.parity, words.copy()
-        if doubt.sum(axis=1).max() >= 2 * parity:
-            return None
-        rank = np.full(words.shape, parity)
-        rank[:, : doubt.shape[1]] = (-doubt).argsort(kind="stable").argsort()
-        unsolved = np.ones(len(words), bool)
-        for count in range(parity % 2, parity + 1, 2 * (parity // (2 * _ERASURE_TRIALS) + 1)):
-            fixed, solved = self.reed_solomon.correct(words, rank < count)
-            # False corrections grow with the erasures, so each of several words keeps its first.
-            take = solved & unsolved if len(words) > 1 else solved
-            best[take], unsolved[take] = fixed[take], False
-            if take.any():
-                payloads, ok = self._unpack(self._gathered(best))
-                if ok[0]:
-                    return np.asarray(payloads[0])
+    def _retry(self, candidates: list[Words], doubt: Floats) -> Bytes | None:
+        """One frame's payload, if erasing ever more of its doubtful symbols brings it out of one
+        of the candidates for its words."""
+        parity, (count, length) = self.shape.parity, candidates[0].shape
+        rank = np.full((count, length), parity)
+        order = (-doubt).argsort(kind="stable")[:, :parity]
+        np.put_along_axis(rank, order, np.arange(order.shape[1]), axis=1)
+        steps = np.arange(parity % 2, parity + 1, 2 * (parity // (2 * _ERASURE_TRIALS) + 1))
+        # The negated words get every third trial, which finds nearly as many frames.
+        for words, erasures in zip(candidates, (steps, steps[len(steps) // 4 :: 3]), strict=False):
+            erased = (rank < erasures[:, None, None]).reshape(-1, length)
+            fixed, solved = self.reed_solomon.correct(np.tile(words, (len(erasures), 1)), erased)
+            trials, solved = fixed.reshape(-1, count, length), solved.reshape(-1, count)
+            if count > 1:
+                # False corrections grow with the erasures, so each word keeps its first.
+                trial = np.arange(len(erasures))[:, None]
+                first = np.where(solved.any(axis=0), solved.argmax(axis=0), len(erasures))
+                trials, solved = trials[np.minimum(first, trial), range(count)], first == trial
+            if solved.any():
+                found = trials[solved.any(axis=1)].reshape(-1, length)
+                payloads, ok = self._unpack(self._gathered(found))
+                if ok.any():
+                    return np.asarray(payloads[ok.argmax()])
         return None
 
     def _unpack(self, words: Words) -> tuple[Bytes, Bools]:

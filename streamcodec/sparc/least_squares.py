@@ -4,9 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Doubles, Floats, Words
+from ..arrays import Doubles, Ints, Words
 from ..errors import InputError
+from .calibration import Fit
 from .interfaces import Decisions, Dictionary
+from .levels import Reading
 from .successive import screen
 from .trace import Recorder
 
@@ -33,16 +35,17 @@ class LeastSquaresDecoder:
             )
         self._dictionary, self._design_noise = dictionary, design_noise
 
-    def decode(self, samples: Floats, noise: Floats, recorder: Recorder | None = None) -> Decisions:
+    def attempt(
+        self, frames: Ints, reading: Reading, result: Decisions, recorder: Recorder | None
+    ) -> dict[int, Fit]:
         messages, codewords, squares = _codebook(self._dictionary)  # type: ignore[arg-type]
-        symbols = np.empty((len(samples), messages.shape[1]), np.uint16)
-        certainty = np.empty(symbols.shape, np.float32)
-        values, variance = screen(samples, noise, self._design_noise)
-        for frame, precision in enumerate(1 / variance):
-            scores = codewords @ (values[frame] * precision) - squares @ precision / 2
+        values, variance = screen(*reading, self._design_noise)
+        for frame, samples, precision in zip(frames, values, 1 / variance, strict=True):
+            scores = codewords @ (samples * precision) - squares @ precision / 2
             posterior = np.exp(scores - scores.max())
-            symbols[frame] = messages[scores.argmax()]
-            certainty[frame] = posterior @ (messages == symbols[frame]) / posterior.sum()
+            result.symbols[frame] = best = messages[scores.argmax()]
+            result.certainty[frame] = posterior @ (messages == best) / posterior.sum()
         if recorder:
-            recorder.record_likeliest(0, slice(None), np.median(variance, axis=1), certainty)
-        return Decisions(symbols, certainty)
+            level = np.median(variance, axis=1)
+            recorder.record_likeliest(0, frames, level, result.certainty[frames])
+        return {}  # so few samples say too little of their scale

@@ -31,6 +31,9 @@ class Received:
     count: Doubles  # n, without the erasures
     noise: Doubles  # σ²
 
+    def __getitem__(self, frames: Any) -> "Received":
+        return Received(self.samples[frames], self.count[frames], self.noise[frames])
+
 
 class Statistic:
     """The plain residual: u ∝ Y − Xβ̂."""
@@ -63,9 +66,11 @@ class Statistic:
 class Amp(Statistic):
     """z = Y − Xβ̂ + z (P − ‖β̂‖²) / c: the residual with Onsager's correction."""
 
-    def __init__(self, received: Received) -> None:
+    def __init__(self, received: Received, after: tuple[Doubles, Doubles] | None = None) -> None:
+        """It can take over `after` a step with another statistic's u and c."""
         super().__init__(received)
-        self.corrected, self.variance = self.samples, self.start()[1]
+        direction, self.variance = after or self.start()
+        self.corrected = direction * np.sqrt(self.count * self.variance)[:, None]
 
     def update(self, estimate: Floats, fit: Floats) -> tuple[Doubles, Doubles]:
         onsager = (1 - _dot(estimate, estimate)) / self.variance
@@ -117,6 +122,9 @@ class Deterministic(Orthogonal):
     def __init__(self, received: Received, sequence: Callable[[float], Doubles]) -> None:
         super().__init__(received)
         self.variances = self.noise[:, None] + 1 - np.array([sequence(n) for n in self.noise])
+        # A slow stretch is not the end, if a faster one follows.
+        gains = self.variances[:, 1:] <= (1 - self._LEAST_GAIN) * self.variances[:, :-1]
+        self.last_step = (gains * np.arange(1, gains.shape[1] + 1)).max(axis=1)
 
     def weights(self, estimate: Floats) -> tuple[Doubles, Doubles]:
         variances = self.variances[:, : len(self.directions)]
@@ -125,8 +133,7 @@ class Deterministic(Orthogonal):
         return weights, variances[:, -1]
 
     def stalled(self) -> Bools:
-        before, after = self.variances[:, len(self.directions) - 2 :].T[:2]
-        return np.asarray(super().stalled() | (before - after < self._LEAST_GAIN * before))
+        return np.asarray(super().stalled() | (len(self.directions) - 1 > self.last_step))
 
 
 class Cholesky(Orthogonal):
