@@ -18,7 +18,7 @@ def codec():
 
 
 @pytest.mark.parametrize("name", BLOCK_PROFILES)
-def test_profile_holds_at_its_gap_and_above(name):
+def test_profile_has_its_rate_and_power_and_decodes_at_its_gap_and_above(name):
     codec = Codec(name)
     assert codec.code.true_rate >= float(name.split("-")[1])
     payloads = random_payloads(codec, 6)
