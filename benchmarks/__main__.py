@@ -9,6 +9,8 @@ NAMES = [
     "error_rates",
     "decoder",
     "flowgraph",
+    "signals",
+    "steering",
     "reed_solomon",
     "interfaces",
     "command_line",

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import subprocess
 import sys
 import time
 
@@ -54,3 +55,19 @@ def best_seconds(*jobs, repeats=3):
             job()
             best[index] = min(best[index], time.perf_counter() - began)
     return best
+
+
+def gnu_radio_seconds(connections, repeats=3):
+    """The shortest run of a graph under the system's Python, or nan if that has no GNU Radio."""
+    script = f"""
+import time
+from gnuradio import analog, blocks, filter, gr
+graph = gr.top_block()
+{connections}
+began = time.perf_counter()
+graph.run()
+print(time.perf_counter() - began)
+"""
+    command = ["/usr/bin/python3", "-c", script]
+    runs = (subprocess.run(command, capture_output=True, text=True) for _ in range(repeats))
+    return min(float("nan" if done.returncode else done.stdout) for done in runs)

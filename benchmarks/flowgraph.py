@@ -1,23 +1,16 @@
 """What the runtime costs: against a plain loop, and against GNU Radio's C++ blocks."""
 
-import subprocess
 from functools import partial, reduce
 
 from streamcodec import blocks, load_flowgraph
 
-from .common import best_seconds, header, row
+from .common import best_seconds, gnu_radio_seconds, header, row
 from .jobs import eight_gains
 
 SAMPLES = 10**9
 GNU_RADIO = f"""
-import time
-from gnuradio import blocks, gr
-graph = gr.top_block()
 gains = [blocks.multiply_const_ff(1.01) for _ in range(8)]
 graph.connect(blocks.null_source(4), blocks.head(4, {SAMPLES}), *gains, blocks.null_sink(4))
-began = time.perf_counter()
-graph.run()
-print(time.perf_counter() - began)
 """
 
 
@@ -34,11 +27,6 @@ def plain_loop(profile, ebn0, frames):
             ber.process(reduce(lambda item, stage: stage.process(item), stages, sent), sent)
 
 
-def gnu_radio_seconds():
-    done = subprocess.run(["/usr/bin/python3", "-c", GNU_RADIO], capture_output=True, text=True)
-    return float("nan" if done.returncode else done.stdout)
-
-
 def main(options):
     header("seven blocks", "frames", "loop, s", "one thread, s", "extra", "two threads, s")
     for profile, ebn0, frames in (
@@ -53,6 +41,6 @@ def main(options):
         row(profile, frames, loop, one, f"{one / loop - 1:+.1%}", two)
     print()
     (ours,) = best_seconds(eight_gains(SAMPLES))
-    peer = min(gnu_radio_seconds() for _ in range(3))
+    peer = gnu_radio_seconds(GNU_RADIO)
     header("eight gain blocks, MS/s", "GNU Radio", "ratio")
     row(SAMPLES / ours / 1e6, SAMPLES / peer / 1e6, peer / ours)

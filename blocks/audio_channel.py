@@ -10,7 +10,7 @@ from streamcodec.errors import InputError
 from streamcodec.modem.waveform import SAMPLE_RATE
 from streamcodec.seeded import Seeded
 from streamcodec.settings import SettingError, setting
-from streamcodec.streams import Signal
+from streamcodec.streams import RealSignal, Signal
 
 Seconds = Annotated[float, Field(ge=0, le=10**6)]
 
@@ -21,18 +21,28 @@ class AudioChannel(Seeded):
     In order: clipping, echoes, a band limit, a clock offset, white noise and dropouts.
     """
 
-    snr_db: float | None = setting(None, about="with the noise over all 24 kHz", ge=-60, le=200)
-    rt60: float = setting(0.0, about="seconds for echoes to fall by 60 dB", ge=0, le=5)
-    direct_db: float = setting(0.0, about="the direct path over the echoes", ge=-60, le=60)
+    snr_db: float | None = setting(
+        None, about="with the noise over all 24 kHz", ge=-60, le=200, fixed=True
+    )
+    rt60: float = setting(0.0, about="seconds for echoes to fall by 60 dB", ge=0, le=5, fixed=True)
+    direct_db: float = setting(
+        0.0, about="the direct path over the echoes", ge=-60, le=60, fixed=True
+    )
     band: tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(le=24_000)]] | None = setting(
-        None, about="[low, high] in Hz"
+        None, about="[low, high] in Hz", fixed=True
     )
-    ppm: float = setting(0.0, about="how much faster the receiver's clock runs", ge=-5000, le=5000)
-    clip_db: float | None = setting(None, about="clipping level above the RMS", ge=-40, le=40)
+    ppm: float = setting(
+        0.0, about="how much faster the receiver's clock runs", ge=-5000, le=5000, fixed=True
+    )
+    clip_db: float | None = setting(
+        None, about="clipping level above the RMS", ge=-40, le=40, fixed=True
+    )
     dropouts: tuple[tuple[Seconds, Annotated[float, Field(ge=0, le=60)]], ...] = setting(
-        (), about="[start, length] pairs in seconds", max_length=1000
+        (), about="[start, length] pairs in seconds", max_length=1000, fixed=True
     )
-    dropout_kind: Literal["zero", "cut", "insert"] = setting("zero", about="what a dropout does")
+    dropout_kind: Literal["zero", "cut", "insert"] = setting(
+        "zero", about="what a dropout does", fixed=True
+    )
 
     seeded_by_frame: ClassVar[bool] = False
 
@@ -54,7 +64,7 @@ class AudioChannel(Seeded):
         )
         return self
 
-    def process(self, signal: Signal) -> Iterator[Signal]:
+    def process(self, signal: RealSignal) -> Iterator[Signal]:
         if signal.values.ndim != 1 or signal.sample_rate not in (None, SAMPLE_RATE):
             raise InputError(f"the simulator takes one channel at {SAMPLE_RATE} samples a second")
         return (Signal(values=v, sample_rate=SAMPLE_RATE) for v in self._path.feed(signal.values))

@@ -1,56 +1,37 @@
 """Simulated channels."""
 
 from dataclasses import replace
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
 from streamcodec import theory
-from streamcodec.arrays import Floats, real_rows
+from streamcodec.arrays import real_rows
 from streamcodec.kernels.noise import add_noise
+from streamcodec.measurable import NoiseChannel
 from streamcodec.seeded import Seeded
-from streamcodec.settings import exactly_one, setting
+from streamcodec.settings import setting
 from streamcodec.streams import Samples, Symbols
 
 
-class Awgn(Seeded):
+class Awgn(NoiseChannel):
     """Add white Gaussian noise.
 
     One of four settings gives its level, against the power that the samples declare. A sweep
     measures that power, if a block before this one may have changed it.
     """
 
-    ebn0_db: float | None = setting(None, about="Eb/N0 for each payload bit", ge=-100, le=300)
-    snr_db: float | None = setting(None, about="signal over noise power", ge=-100, le=300)
-    snr: float | None = setting(None, about="the same as a plain ratio", ge=1e-10, le=1e30)
-    gap_db: float | None = setting(None, about="above the Shannon limit", ge=-100, le=200)
-
-    def __post_init__(self) -> None:
-        exactly_one(self, "ebn0_db", "snr_db", "snr", "gap_db")
-        self.frame_seen: tuple[float, int] | None = None  # its rate and samples, for a sweep's plot
-        self.measured: dict[str, Any] = {}  # by a sweep: fields that overrule the samples' own
-
-    def snr_at(self, rate: float) -> float:
-        if self.ebn0_db is not None:
-            return theory.snr_from_ebn0(self.ebn0_db, rate)
-        if self.gap_db is not None:
-            return theory.snr_from_gap(self.gap_db, rate)
-        return self.snr or theory.from_db(self.snr_db or 0)
+    declares_power: ClassVar[bool] = True
 
     def process(self, samples: Samples) -> Samples:
-        samples = replace(samples, **self.measured)
+        samples = self.calibrated(samples)
         clean = real_rows(samples.values, "samples")
-        self.frame_seen = samples.rate, clean.shape[1]
-        snr, noisy = self.snr_at(samples.rate), np.empty_like(clean)
-        variance: float | Floats
-        if isinstance(samples.power, np.ndarray):
-            each = (samples.power[:, None] / snr).astype(np.float32)
+        variance, noisy = self.noise_variance(samples), np.empty_like(clean)
+        if isinstance(variance, np.ndarray):
+            each = variance[:, None].astype(np.float32)
             add_noise(self.key, samples.numbers, np.float32(1), np.zeros_like(clean), noisy)
-            noisy *= np.sqrt(each)
-            noisy += clean
-            variance = each.repeat(clean.shape[1], axis=1)
+            noisy[:], variance = clean + np.sqrt(each) * noisy, each.repeat(clean.shape[1], axis=1)
         else:
-            variance = samples.power / snr
             add_noise(self.key, samples.numbers, np.float32(variance**0.5), clean, noisy)
         known = samples.noise_variance
         return replace(
@@ -65,6 +46,8 @@ class RayleighFading(Seeded):
     """
 
     block: int = setting(1, about="samples that share a gain; 1 is fast fading", ge=1)
+
+    declares_power: ClassVar[bool] = True
 
     def process(self, samples: Samples) -> Samples:
         width = samples.values.shape[1]
@@ -86,6 +69,8 @@ class BurstErasures(Seeded):
 
     share: float = setting(about="of the samples, on average", ge=0, lt=1)
     length: int = setting(1, about="samples in a run", ge=1, le=2**24)
+
+    declares_power: ClassVar[bool] = True
 
     def process(self, samples: Samples) -> Samples:
         width, length = samples.values.shape[1], self.length
@@ -111,6 +96,8 @@ class ImpulsiveNoise(Seeded):
     probability: float = setting(about="that a sample is hit", ge=0, le=1)
     power_db: float = setting(10.0, about="of a hit, above the signal", ge=-100, le=200)
 
+    declares_power: ClassVar[bool] = True
+
     def process(self, samples: Samples) -> Samples:
         values = samples.values.astype(np.float32)
         amplitudes = np.broadcast_to(np.sqrt(samples.power), len(samples))
@@ -126,6 +113,8 @@ class SymbolErrors(Seeded):
     """Replace section symbols by other ones, each independently, to test the outer code alone."""
 
     probability: float = setting(about="that a symbol is replaced", ge=0, le=1)
+
+    declares_power: ClassVar[bool] = True
 
     def process(self, symbols: Symbols) -> Symbols:
         values = symbols.values.copy()

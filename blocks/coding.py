@@ -5,9 +5,9 @@ from typing import ClassVar
 from streamcodec.code import Code
 from streamcodec.codec import Codec, DecoderName, codec_for
 from streamcodec.runtime import Block
-from streamcodec.runtime.stopwatch import loading
 from streamcodec.settings import setting
 from streamcodec.sparc.trace import Recorder
+from streamcodec.stopwatch import loading
 from streamcodec.streams import Payloads, Samples, Symbols
 
 
@@ -22,6 +22,8 @@ class RsEncoder(Block):
     Frames that failed an earlier check are left out, as a fresh CRC would vouch for them.
     """
 
+    declares_power: ClassVar[bool] = True
+
     def process(self, payloads: Payloads) -> Symbols:
         if not payloads.ok.all():
             payloads = payloads[payloads.ok]
@@ -31,6 +33,8 @@ class RsEncoder(Block):
 
 class SparcEncoder(Block):
     """Add up the dictionary columns that the symbols pick, into frames of mean power 1."""
+
+    declares_power: ClassVar[bool] = True
 
     def process(self, symbols: Symbols) -> Samples:
         values = _codec(symbols.code).superpose(symbols.values)

@@ -77,11 +77,17 @@ class Writer(FileBlock):
         if partial := self._output.keep_partial():
             logging.getLogger("streamcodec").warning("What was written so far is in %s", partial)
 
+    def worth_waiting_for(self) -> bool:
+        """Not for a pipe, whose reader may never come back."""
+        return self._output.can_skip
+
 
 class StreamWriter(Writer):
     """For a stream that is of use without its end, as a recording that Ctrl-C stops is."""
 
-    whole: bool = setting(False, about="if stopped early, leave PATH.partial and not PATH")
+    whole: bool = setting(
+        False, about="if stopped early, leave PATH.partial and not PATH", fixed=True
+    )
 
     def _commit(self) -> bool:
         """A stream that was stopped never replaces a file."""

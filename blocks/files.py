@@ -23,7 +23,7 @@ class FileSource(Reader):
     """Any file as payloads, each with a header from which `file_sink` puts the file together."""
 
     profile: ModeOrProfile = setting(
-        DEFAULT_PROFILE, about="a profile, a mode, or a code's parameters"
+        DEFAULT_PROFILE, about="a profile, a mode, or a code's parameters", fixed=True
     )
 
     def process(self) -> Iterator[Payloads]:

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Gain(Block):
 
     factor: float = setting(1.0, about="multiplies each sample", ge=-1e15, le=1e15)
 
+    declares_power: ClassVar[bool] = True
+
     def process(self, signal: Waveform) -> Waveform:
         values = self.factor * signal.values
         if isinstance(signal, Signal):
@@ -35,7 +37,9 @@ class Gain(Block):
 class Head(Block):
     """Pass the start of a stream, then end it."""
 
-    count: int = setting(about="frames, or samples of an unframed signal", ge=0)
+    count: int = setting(about="frames, or samples of an unframed signal", ge=0, fixed=True)
+
+    declares_power: ClassVar[bool] = True
 
     def __enter__(self) -> Self:
         self._left = self.count
@@ -53,7 +57,9 @@ class Head(Block):
 class Framer(Block):
     """Cut a signal into a code's frames, starting at its first sample."""
 
-    profile: Profile | None = setting(None, about="by default the recording's own, or block-1")
+    profile: Profile | None = setting(
+        None, about="by default the recording's own, or block-1", fixed=True
+    )
 
     def __enter__(self) -> Self:
         self._code = resolve(self.profile or DEFAULT_PROFILE)

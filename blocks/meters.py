@@ -7,10 +7,11 @@ import numpy as np
 
 from streamcodec.arrays import Bools, Ints
 from streamcodec.errors import InputError
+from streamcodec.measurable import Meter
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Frames
-from streamcodec.runtime.stopwatch import run_time
 from streamcodec.sparc.trace import TRACE_STEPS
+from streamcodec.stopwatch import run_time
 from streamcodec.streams import Payloads, Symbols
 from streamcodec.tally import Tally, bit_errors, describe_rate
 
@@ -38,40 +39,8 @@ class ErrorRates:
         )
 
 
-class Meter(Block):
-    """Compares what was received with the reference, frame by frame."""
-
-    # A sweep puts a list here, to get each batch's frame numbers and counts.
-    log: ClassVar[list[tuple[Ints, dict[str, Any]]] | None] = None
-
-    def __enter__(self) -> Self:
-        self.tally = Tally()
-        return self
-
-    def unmatched(self, port: str, frames: Frames) -> None:
-        if port == "reference":
-            self._lose(frames)
-        else:
-            super().unmatched(port, frames)
-
-    def _lose(self, sent: Frames) -> None:
-        raise NotImplementedError
-
-    def _add(self, sent: Frames, **each_frame: Any) -> None:
-        each_frame["frames"] = 1
-        sums = {
-            name: int(count.sum()) if np.ndim(count) else count * len(sent)
-            for name, count in each_frame.items()
-        }
-        self.tally += Tally(**sums)
-        if self.log is not None:
-            self.log.append((sent.numbers, each_frame))
-
-    def _figures(self, record: type) -> dict[str, Any]:
-        tally = self.tally
-        return {
-            name: getattr(tally, name) for name in record.__annotations__ if hasattr(tally, name)
-        }
+def _figures(tally: Tally, record: type) -> dict[str, Any]:
+    return {name: getattr(tally, name) for name in record.__annotations__ if hasattr(tally, name)}
 
 
 class BerSink(Meter):
@@ -90,11 +59,11 @@ class BerSink(Meter):
             raise InputError("the received and the reference payloads differ in size")
         self._count(reference, bit_errors(received.values, reference.values), received.ok)
 
-    def _lose(self, sent: Frames) -> None:
+    def lose(self, sent: Frames) -> None:
         self._count(sent, np.full(len(sent), 8 * sent.values.shape[1]), np.zeros(len(sent), bool))
 
     def _count(self, sent: Frames, errors: Ints, ok: Bools) -> None:
-        self._add(
+        self.add(
             sent,
             frame_errors=~ok | (errors > 0),
             undetected_errors=ok & (errors > 0),
@@ -115,7 +84,7 @@ class BerSink(Meter):
     def result(self) -> ErrorRates:
         seconds = self._latest - self._began
         return ErrorRates(
-            **self._figures(ErrorRates), seconds=seconds, mbit_per_second=self._speed()
+            **_figures(self.tally, ErrorRates), seconds=seconds, mbit_per_second=self._speed()
         )
 
 
@@ -136,14 +105,16 @@ class SectionErrors:
 class SectionSink(Meter):
     """Compare section symbols with those sent: the inner code's errors, before the outer code."""
 
+    final: ClassVar[bool] = False
+
     def process(self, received: Symbols, reference: Symbols) -> None:
         self._count(reference, (received.values != reference.values).sum(axis=1))
 
-    def _lose(self, sent: Frames) -> None:
+    def lose(self, sent: Frames) -> None:
         self._count(sent, np.full(len(sent), sent.values.shape[1]))
 
     def _count(self, sent: Frames, errors: Ints) -> None:
-        self._add(
+        self.add(
             sent,
             frame_errors=errors > 0,
             sections=sent.values.shape[1],
@@ -152,7 +123,7 @@ class SectionSink(Meter):
         )
 
     def result(self) -> SectionErrors:
-        return SectionErrors(**self._figures(SectionErrors))
+        return SectionErrors(**_figures(self.tally, SectionErrors))
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from streamcodec.arrays import Floats
+from streamcodec.dsp.rates import RateChanger
 from streamcodec.errors import InputError
+from streamcodec.modem.devices import usual_rate
 from streamcodec.modem.header import modulate
 from streamcodec.modem.modes import DEFAULT_MODE, ModeName, burst_shape, find_mode
 from streamcodec.modem.transfer import GAP_SECONDS
 from streamcodec.modem.waveform import LEVEL, SAMPLE_RATE
 from streamcodec.runtime import Block
 from streamcodec.settings import setting
-from streamcodec.streams import Samples, Signal
+from streamcodec.streams import RealSignal, Samples, Signal
 
 if TYPE_CHECKING:
     from streamcodec.modem.link import Measurement
@@ -30,8 +32,10 @@ _CUT_SLACK = 0.002  # of a burst: by more than this, no clock offset makes it se
 class Modulator(Block):
     """Turn frames of a mode's code into 48 kHz sound: OFDM bursts that each stand alone."""
 
-    mode: ModeName = setting(DEFAULT_MODE, about="see `streamcodec modes`")
-    lead_in: float = setting(0.0, about="seconds of tone first, to key a radio", ge=0, le=10)
+    mode: ModeName = setting(DEFAULT_MODE, about="see `streamcodec modes`", fixed=True)
+    lead_in: float = setting(
+        0.0, about="seconds of tone first, to key a radio", ge=0, le=10, fixed=True
+    )
 
     def __enter__(self) -> Self:
         self._held: list[Samples] = []
@@ -112,7 +116,6 @@ class Demodulator(Block):
 
     def __enter__(self) -> Self:
         # Imported here because scipy.fft would slow the start of every other flowgraph.
-        from streamcodec.modem.rates import RateChanger
         from streamcodec.modem.receiver import load_kernels
 
         load_kernels()
@@ -126,12 +129,12 @@ class Demodulator(Block):
         self._first: int | None = None
         return self
 
-    def process(self, signal: Signal) -> Iterator[Samples]:
+    def process(self, signal: RealSignal) -> Iterator[Samples]:
         # Resampling would round off the flat tops.
         size = abs(signal.values)
         self._at_full_scale += int(np.count_nonzero((size > 0.999) & (size <= 1)))
         self._samples += size.size
-        return self._listen(self._rates.convert(signal.values, signal.sample_rate or SAMPLE_RATE))
+        return self._listen(self._rates.convert(signal.values, usual_rate(signal.sample_rate)))
 
     def flush(self) -> Iterator[Samples]:
         yield from self._listen(self._rates.finish())

@@ -1,5 +1,7 @@
 """Uncoded pulse-amplitude modulation, the usual yardstick."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from streamcodec.arrays import Floats
@@ -26,6 +28,8 @@ class Pam(Block):
 
 class PamModulator(Pam):
     """Send the payload's bits as Gray-coded levels, with no code and no CRC."""
+
+    declares_power: ClassVar[bool] = True
 
     def process(self, payloads: Payloads) -> Samples:
         labels = regroup(

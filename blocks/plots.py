@@ -34,7 +34,7 @@ class Plot(Block):
 
 
 class SpectralPlot(Plot):
-    size: int = setting(1024, about="samples in each transform", ge=16, le=2**15)
+    size: int = setting(1024, about="samples in each transform", ge=16, le=2**15, fixed=True)
 
     def __enter__(self) -> Self:
         self._spectra = Spectrogram(self.size)

@@ -56,8 +56,8 @@ class SampleReader(Reader):
 class RawSource(SampleReader):
     """Samples from a file of raw little-endian float32 or complex64, as GNU Radio writes them."""
 
-    tolerant: bool = setting(True, about=_TOLERANT)
-    item: Literal["auto", "float", "complex"] = setting("auto", about=_BY_NAME)
+    tolerant: bool = setting(True, about=_TOLERANT, fixed=True)
+    item: Literal["auto", "float", "complex"] = setting("auto", about=_BY_NAME, fixed=True)
 
     def __enter__(self) -> Self:
         self._format = RawFormat(item_type_of(self.path) if self.item == "auto" else self.item)
@@ -74,7 +74,7 @@ class SigmfSource(SampleReader):
     """
 
     path: Path = setting(about="the .sigmf-meta file, or a .sigmf archive")
-    tolerant: bool = setting(False, about=_TOLERANT)
+    tolerant: bool = setting(False, about=_TOLERANT, fixed=True)
 
     def __enter__(self) -> Self:
         if not is_archive(self.path):
@@ -104,7 +104,7 @@ class SigmfSource(SampleReader):
 class RawSink(StreamWriter):
     """Write samples as raw little-endian float32 or complex64, as GNU Radio reads them."""
 
-    item: Literal["auto", "float", "complex"] = setting("auto", about=_BY_NAME)
+    item: Literal["auto", "float", "complex"] = setting("auto", about=_BY_NAME, fixed=True)
 
     def __enter__(self) -> Self:
         self._written = 0
@@ -131,8 +131,10 @@ class SigmfSink(RawSink):
     """Write a SigMF recording. It names the code, so that `decode` needs no profile."""
 
     path: Path = setting(about="the .sigmf-meta file")
-    item: Literal["float", "complex"] = setting("float", about="the samples' type")
-    sample_rate: float | None = setting(None, about="items a second, to note down", ge=1, le=1e12)
+    item: Literal["float", "complex"] = setting("float", about="the samples' type", fixed=True)
+    sample_rate: float | None = setting(
+        None, about="items a second, to note down", ge=1, le=1e12, fixed=True
+    )
 
     def __enter__(self) -> Self:
         require("sigmf")

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from streamcodec.arrays import Floats
+from streamcodec.dsp.rates import RateChanger
 from streamcodec.errors import InputError, StreamcodecError
 from streamcodec.modem.devices import (
     BLOCK_FRAMES,
@@ -19,12 +20,12 @@ from streamcodec.modem.devices import (
     Direction,
     negotiate,
     portaudio,
+    usual_rate,
 )
-from streamcodec.modem.waveform import SAMPLE_RATE
 from streamcodec.runtime import Block, LiveSource
 from streamcodec.runtime.live import Overruns
 from streamcodec.settings import setting
-from streamcodec.streams import Signal
+from streamcodec.streams import RealSignal, Signal
 
 _SETTLE_SECONDS = 0.5  # of silence around playback: cards swallow its start and cut its end
 _QUEUED_SECONDS = 1  # of sound that waits for the card, to cover a busy moment
@@ -34,9 +35,13 @@ _STALL_SECONDS = 8  # with no callback. A wireless card may take a few to wake
 
 
 class Card(Block):
-    device: int | str | None = setting(None, about="an index, or part of a name")
+    device: int | str | None = setting(None, about="an index, or part of a name", fixed=True)
     sample_rate: int | None = setting(
-        None, about="by default 48000, if the device takes it", ge=LEAST_RATE, le=MOST_RATE
+        None,
+        about="by default 48000, if the device takes it",
+        ge=LEAST_RATE,
+        le=MOST_RATE,
+        fixed=True,
     )
 
     def _open(self, direction: Direction, exchange: Callable[[Floats, Any], None]) -> None:
@@ -99,9 +104,13 @@ class Recording(Overruns):
 class SoundCardSource(Card, LiveSource):
     """Record. If samples are lost, it says so and counts it."""
 
-    backlog: int = setting(2048, about="batches kept while the graph is busy", ge=1, le=65536)
-    seconds: float | None = setting(None, about="how long; endless if not given", gt=0)
-    all_channels: bool = setting(False, about="give (samples, channels), not just the first")
+    backlog: int = setting(
+        2048, about="batches kept while the graph is busy", ge=1, le=65536, fixed=True
+    )
+    seconds: float | None = setting(None, about="how long; endless if not given", gt=0, fixed=True)
+    all_channels: bool = setting(
+        False, about="give (samples, channels), not just the first", fixed=True
+    )
 
     def __enter__(self) -> Self:
         self._open("input", self._recorded)
@@ -161,8 +170,6 @@ class SoundCardSink(Card):
     waits: ClassVar[bool] = True
 
     def __enter__(self) -> Self:
-        from streamcodec.modem.rates import RateChanger
-
         self._open("output", self._play)
         self._rates = RateChanger(self._format.samplerate)
         # Whole blocks, each with the number of its samples that are not padding.
@@ -175,10 +182,10 @@ class SoundCardSink(Card):
     def __exit__(self, *failure: Any) -> None:
         self._close()
 
-    def process(self, signal: Signal) -> None:
+    def process(self, signal: RealSignal) -> None:
         if signal.values.ndim != 1:
             raise InputError("the sound card sink takes one channel")
-        sound = self._rates.convert(signal.values, signal.sample_rate or SAMPLE_RATE)
+        sound = self._rates.convert(signal.values, usual_rate(signal.sample_rate))
         if not self._begun:
             self._begun = True
             self._settle()

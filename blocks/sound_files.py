@@ -12,7 +12,7 @@ from streamcodec.errors import InputError, StreamcodecError
 from streamcodec.modem.waveform import SAMPLE_RATE
 from streamcodec.settings import SettingError, setting
 from streamcodec.storage.byteio import PIPE
-from streamcodec.streams import Signal
+from streamcodec.streams import RealSignal, Signal
 
 from .file_bases import Reader, StreamWriter
 
@@ -39,7 +39,9 @@ class Flaws:
 class SoundFileSource(Reader):
     """Sound from a file or pipe: WAV, FLAC, MP3, a voice memo, a video's sound track and more."""
 
-    all_channels: bool = setting(False, about="give (samples, channels), not just the first")
+    all_channels: bool = setting(
+        False, about="give (samples, channels), not just the first", fixed=True
+    )
 
     def __enter__(self) -> Self:
         from streamcodec.modem.recording import Recording
@@ -85,7 +87,7 @@ class SoundFileSink(StreamWriter):
                 opened.close()
         super().__exit__(*failure)
 
-    def process(self, signal: Signal) -> None:
+    def process(self, signal: RealSignal) -> None:
         import soundfile
 
         if self._sound is None:

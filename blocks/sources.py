@@ -2,18 +2,20 @@
 
 import sys
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
 from streamcodec.arrays import Bytes, Ints
 from streamcodec.code import Code
 from streamcodec.kernels.noise import fill_random
+from streamcodec.measurable import FrameSource
 from streamcodec.modem.modes import ModeOrProfile
 from streamcodec.profiles import DEFAULT_PROFILE, resolve
-from streamcodec.runtime import Block
 from streamcodec.seeded import Seeded
 from streamcodec.settings import setting
-from streamcodec.streams import Payloads, Signal, Symbols
+from streamcodec.streams import Payloads, Symbols
+from streamcodec.theory import ebn0_from_snr
 
 
 def _spans(first: int, count: int | None, size: int) -> Iterator[tuple[int, int]]:
@@ -21,13 +23,18 @@ def _spans(first: int, count: int | None, size: int) -> Iterator[tuple[int, int]
     return ((start, min(start + size, end)) for start in range(first, end, size))
 
 
-class RandomFrames(Seeded):
+class RandomFrames(FrameSource, Seeded):
     profile: ModeOrProfile = setting(
-        DEFAULT_PROFILE, about="a profile, a mode, or a code's parameters"
+        DEFAULT_PROFILE, about="a profile, a mode, or a code's parameters", fixed=True
     )
-    frames: int | None = setting(None, about="how many; endless if not given", ge=0, lt=2**62)
-    first_frame: int = setting(0, about="the first frame's number", ge=0, lt=2**62)
-    batch: int | None = setting(None, about="frames at a time, at most", ge=1)
+    batch: int | None = setting(None, about="frames at a time, at most", ge=1, fixed=True)
+
+    def batch_frames(self) -> int:
+        return resolve(self.profile).batch_frames
+
+    def design_ebn0_db(self) -> float:
+        code = resolve(self.profile)
+        return ebn0_from_snr(code.design_snr, code.true_rate)
 
     def _batches(self, code: Code, size: int) -> Iterator[tuple[Ints, Bytes]]:
         """Frame numbers, and `size` random bytes for each."""
@@ -42,6 +49,8 @@ class RandomFrames(Seeded):
 class BitSource(RandomFrames):
     """Random payloads."""
 
+    declares_power: ClassVar[bool] = True
+
     def process(self) -> Iterator[Payloads]:
         code = resolve(self.profile)
         for numbers, values in self._batches(code, code.payload_bytes):
@@ -54,21 +63,14 @@ class SymbolSource(RandomFrames):
     No CRC or parity is sent, so all of a frame's bits count towards its rate and Eb/N0.
     """
 
-    def process(self) -> Iterator[Symbols]:
+    declares_power: ClassVar[bool] = True
+
+    def information_bits(self) -> int:
         code = resolve(self.profile)
-        bits = code.sections * code.outer.section_bits
+        return code.sections * code.outer.section_bits
+
+    def process(self) -> Iterator[Symbols]:
+        code, bits = resolve(self.profile), self.information_bits()
         for numbers, values in self._batches(code, 2 * code.sections):
             symbols = values.view("<u2") & np.uint16(code.section_size - 1)
             yield Symbols(code=code, numbers=numbers, values=symbols, information_bits=bits)
-
-
-class NullSource(Block):
-    """Silence."""
-
-    samples: int | None = setting(None, about="how many; endless if not given", ge=0, lt=2**62)
-    batch: int = setting(2**17, about="samples at a time", ge=1, le=2**22)
-
-    def process(self) -> Iterator[Signal]:
-        silence = np.zeros(self.batch, np.float32)
-        for start, end in _spans(0, self.samples, self.batch):
-            yield Signal(values=silence[: end - start])

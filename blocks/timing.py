@@ -1,52 +1,11 @@
-"""Running in real time, and measuring how well that goes."""
+"""Measuring how well a graph keeps up with real time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Self
 
 from streamcodec.errors import InputError
 from streamcodec.runtime import Block
-from streamcodec.runtime.stopwatch import run_time
-from streamcodec.settings import setting
-from streamcodec.streams import Payloads, Signal
-
-from .flow import Waveform
-
-_TICK_SECONDS = 0.02
-_LEAST_WAIT_SECONDS = 1e-4  # so as not to spin while the clock stands still
-
-
-class Throttle(Block):
-    """Let samples through in real time, as a receiver would get them.
-
-    It holds them back while kernels are compiled or loaded.
-    """
-
-    sample_rate: float = setting(48000.0, about="samples a second", ge=1e-3)
-
-    waits: ClassVar[bool] = True
-
-    def __enter__(self) -> Self:
-        self._due: float | None = None
-        return self
-
-    def process(self, signal: Waveform) -> Iterator[Waveform]:
-        row_samples = 1 if isinstance(signal, Signal) else signal.values.shape[1]
-        row_seconds = row_samples / self.sample_rate
-        rows = max(1, int(_TICK_SECONDS / row_seconds))
-        for first in range(0, len(signal), rows):
-            piece = signal[first : first + rows]
-            self._due = (self._due or run_time()) + len(piece) * row_seconds
-            while (early := self._due - run_time()) > 0:
-                if self.place.stopping.wait(max(early, _LEAST_WAIT_SECONDS)):
-                    break
-            if isinstance(piece, Signal):
-                yield piece
-            else:
-                ends = self._due - row_seconds * np.arange(len(piece))[::-1, None]
-                yield replace(piece, due=ends - [row_seconds, 0])
+from streamcodec.streams import Payloads
 
 
 @dataclass(frozen=True)
@@ -76,7 +35,7 @@ class DelaySink(Block):
     def process(self, payloads: Payloads) -> None:
         if payloads.due is None:
             raise InputError("these frames have not been through a throttle")
-        delays = run_time() - payloads.due[:, 1]
+        delays = self.place.now() - payloads.due[:, 1]
         self._period = float(payloads.due[0, 1] - payloads.due[0, 0])
         self._batches += 1
         if self._batches == 2:  # the first may have waited for a block to set itself up

@@ -36,11 +36,15 @@ class Sending:
 class TransferSource(Reader):
     """A file as a mode's frames, with its length, its hash and repair frames."""
 
-    mode: ModeName = setting(DEFAULT_MODE, about="see `streamcodec modes`")
+    mode: ModeName = setting(DEFAULT_MODE, about="see `streamcodec modes`", fixed=True)
     repair: float | None = setting(
-        None, about="percent of extra frames; by default 5 if long", ge=0, le=MOST_REPAIR_PERCENT
+        None,
+        about="percent of extra frames; by default 5 if long",
+        ge=0,
+        le=MOST_REPAIR_PERCENT,
+        fixed=True,
     )
-    repeat: int = setting(1, about="how many times to send it all", ge=1, le=10_000)
+    repeat: int = setting(1, about="how many times to send it all", ge=1, le=10_000, fixed=True)
 
     def __enter__(self) -> Self:
         self._sending: Sending | None = None

@@ -22,8 +22,10 @@ _SETTLE_SECONDS = 1.0
 
 
 class Socket(Block):
-    address: int | str = setting(about="a port on loopback, or an address such as tcp://HOST:PORT")
-    item: ItemType = setting("float", about="what GNU Radio's block carries")
+    address: int | str = setting(
+        about="a port on loopback, or an address such as tcp://HOST:PORT", fixed=True
+    )
+    item: ItemType = setting("float", about="what GNU Radio's block carries", fixed=True)
 
     waits: ClassVar[bool] = True
 
@@ -82,7 +84,7 @@ class Socket(Block):
 class ZmqSource(Socket):
     """Samples from a ZeroMQ PUSH or PUB socket. It has no end of its own: follow it with head."""
 
-    pattern: Literal["pull", "sub"] = setting("pull", about="the socket's kind")
+    pattern: Literal["pull", "sub"] = setting("pull", about="the socket's kind", fixed=True)
 
     def __enter__(self) -> Self:
         self._cut_off_at: float | None = None
@@ -120,7 +122,7 @@ class ZmqSink(Socket):
     The graph fails if a PULL socket, or the last SUB socket, leaves while there is more to send.
     """
 
-    pattern: Literal["push", "pub"] = setting("push", about="the socket's kind")
+    pattern: Literal["push", "pub"] = setting("push", about="the socket's kind", fixed=True)
 
     def __enter__(self) -> Self:
         self._connections = self._receivers = 0

@@ -12,7 +12,7 @@ from .settings import setting
 class Seeded(Block):
     """Its draws depend on the seed and the frame's number alone, not on batches or threads."""
 
-    seed: int = setting(0, about="picks the random numbers", ge=0, lt=2**64)
+    seed: int = setting(0, about="picks the random numbers", ge=0, lt=2**64, fixed=True)
 
     seeded_by_frame: ClassVar[bool] = True  # false for one whose draws run on through the stream
 

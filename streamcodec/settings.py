@@ -1,12 +1,16 @@
 """Classes whose fields are checked settings, with errors that a user can act on."""
 
-import dataclasses
-from typing import Any, Literal, dataclass_transform, get_args, get_origin
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar, dataclass_transform, get_args, get_origin
 
+import numpy as np
 import pydantic
 from pydantic.fields import FieldInfo
 
 from .errors import InputError, unknown
+
+Owner = TypeVar("Owner")
 
 _CONFIG = pydantic.ConfigDict(
     allow_inf_nan=False,
@@ -25,9 +29,34 @@ class SettingError(InputError):
         self.path = path
 
 
-def setting(default: Any = ..., *, about: str, **limits: Any) -> Any:
-    """A field with a description, and pydantic's limits such as `ge` and `le`."""
-    return pydantic.Field(default, description=about, **limits)
+def setting(
+    default: Any = ..., *, about: str, fixed: bool = False, one_of: str = "", **limits: Any
+) -> Any:
+    """A field with a description, and pydantic's limits such as `ge` and `le`.
+
+    A `fixed` one cannot change while its graph runs. Of the fields that have the same `one_of`,
+    exactly one is given.
+    """
+    extra: dict[str, Any] = {"fixed": fixed, "one_of": one_of}
+    return pydantic.Field(default, description=about, json_schema_extra=extra, **limits)
+
+
+def _extra(field: FieldInfo, key: str) -> Any:
+    return field.json_schema_extra.get(key) if isinstance(field.json_schema_extra, dict) else None
+
+
+def is_fixed(cls: type, name: str) -> bool:
+    """A path always is, as files are opened and checked before a run."""
+    field = fields_of(cls)[name]
+    return bool(_extra(field, "fixed")) or Path in (field.annotation, *get_args(field.annotation))
+
+
+def _alternatives(fields: dict[str, FieldInfo]) -> list[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name, field in fields.items():
+        if group := _extra(field, "one_of"):
+            groups.setdefault(group, []).append(name)
+    return list(groups.values())
 
 
 def fields_of(cls: type) -> dict[str, FieldInfo]:
@@ -75,6 +104,11 @@ class Checked(type):
             if isinstance(value, bool) and annotation in (int, float, int | None, float | None):
                 raise SettingError(f"{name} should be a number, not {value}", (typed,))
             values[name] = value
+        for names in _alternatives(fields):
+            chosen = [name for name in names if values.get(name) is not None]
+            if len(chosen) != 1:
+                found = f", not {' and '.join(chosen)}" if chosen else ""
+                raise SettingError(f"give one of {', '.join(names)}{found}", tuple(chosen[-1:]))
         try:
             return super().__call__(**values)
         except pydantic.ValidationError as error:
@@ -89,8 +123,31 @@ def exactly_one(owner: object, *names: str) -> None:
         raise SettingError(f"give one of {', '.join(names)}{found}", tuple(given[-1:]))
 
 
+def settings_of(owner: Any) -> dict[str, Any]:
+    return {name: getattr(owner, name) for name in fields_of(type(owner))}
+
+
+def changed(owner: Owner, changes: Mapping[str, Any], earlier: Mapping[str, Any] = {}) -> Owner:
+    """A checked copy with some new settings. One of several alternatives replaces the others."""
+    fields, values = fields_of(type(owner)), settings_of(owner) | dict(earlier)
+    changes = {name if name in fields else name.lower(): v for name, v in changes.items()}
+    for names in _alternatives(fields):
+        if changes.keys() & set(names):
+            values |= dict.fromkeys(names)
+    return type(owner)(**values | changes)
+
+
+def _same(left: Any, right: Any) -> bool:
+    arrays = isinstance(left, np.ndarray) or isinstance(right, np.ndarray)
+    return left is right or bool(np.array_equal(left, right) if arrays else left == right)
+
+
+def differences(old: Any, new: Any, earlier: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """The settings of `new` that `old` does not have, even after the `earlier` changes."""
+    before = settings_of(old) | dict(earlier)
+    return {k: value for k, value in settings_of(new).items() if not _same(value, before[k])}
+
+
 def changed_from_default(owner: Any) -> dict[str, Any]:
     """The settings that it takes to make `owner` again."""
-    fields = fields_of(type(owner))
-    values = {field.name: getattr(owner, field.name) for field in dataclasses.fields(owner)}
-    return {name: value for name, value in values.items() if value != fields[name].default}
+    return differences(owner, owner, {k: f.default for k, f in fields_of(type(owner)).items()})

@@ -1,6 +1,7 @@
 """What flows between blocks. Each item is a batch, with its side information as fields."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 from .arrays import Bools, Bytes, Doubles, Floats, Words
 from .code import Code
 from .errors import InputError
-from .runtime.items import Frames, Item
+from .runtime.items import Frames, Stretch
+from .runtime.ports import REAL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +66,12 @@ class Samples(Frames):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Signal(Item):
-    """A stretch of real samples that knows nothing of frames."""
+class Signal(Stretch):
+    """Real or complex samples that know nothing of frames."""
 
-    values: Floats  # (samples,), or (samples, channels) from a source that was asked for all
-    sample_rate: float | None = None
+    # float32 or complex64 (samples,), or (samples, channels) from a source that was asked for all
+    values: NDArray[Any]
     code: Code | None = None  # if a recording names one
+
+
+RealSignal = Annotated[Signal, REAL]  # for an input that refuses complex samples

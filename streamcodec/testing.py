@@ -44,8 +44,8 @@ def run_block(block: Block, *inputs: Item, batch: int | None = None, threads: in
     for port, whole in zip(block.ports().inputs, inputs, strict=False):
         size = batch or len(whole)
         pieces = [whole[first : first + size] for first in range(0, len(whole), size)]
-        chains.append(_replay(pieces) >> block.inlet(port))
-    if not block.ports().output:
+        chains.append(_replay(pieces) >> block.at_port(port))
+    if not block.ports().outputs:
         Flowgraph(*chains).run(threads)
         return block.result()
     collect = _Collect()

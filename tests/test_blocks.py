@@ -18,7 +18,23 @@ SIGNAL = Signal(values=SAMPLES.values.ravel())
 BURSTS = batches(burst_shape(find_mode("wire-20"), 5).code, 3)[2]
 SOUND = run_block(blocks.Modulator(mode="wire-20"), BURSTS)
 
+COMPLEX = Signal(values=SAMPLES.values.ravel()[:6000].view(np.complex64), sample_rate=48_000)
+
 CONTRACTS = [
+    (blocks.Add(), COMPLEX, SIGNAL),
+    (blocks.Agc(rate=0.01), COMPLEX),
+    (blocks.ArqReceiver(), PAYLOADS),
+    (blocks.ArraySink(), PAYLOADS),
+    (blocks.ArraySource(values=[1, 2j]),),
+    (blocks.ComplexToReal(), COMPLEX),
+    (blocks.Delay(samples=3), COMPLEX),
+    (blocks.FirFilter(low=-900, high=5000, decimation=2), COMPLEX),
+    (blocks.Mixer(frequency=-77), COMPLEX),
+    (blocks.Multiply(), COMPLEX, COMPLEX),
+    (blocks.NoiseSource(samples=9),),
+    (blocks.RealToComplex(), SIGNAL, SIGNAL),
+    (blocks.Resampler(sample_rate=44_100), COMPLEX),
+    (blocks.ToneSource(samples=9),),
     (blocks.Awgn(snr_db=3), SAMPLES),
     (blocks.BerSink(), replace(PAYLOADS, values=PAYLOADS.values | 1), PAYLOADS),
     (blocks.BitSource(frames=3),),
@@ -59,6 +75,9 @@ CONTRACTS = [
 ]
 # Blocks that need a file, a device or a peer have tests of their own.
 TESTED_ELSEWHERE = {
+    "arq_sender",
+    "queue_sink",
+    "queue_source",
     "file_sink",
     "file_source",
     "delay_sink",

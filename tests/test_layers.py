@@ -9,8 +9,10 @@ ROOT = Path(__file__).parents[1]
 LAYERS = """
     __main__
     cli
-    lab gnuradio blocks testing
-    modem seeded streams
+    lab
+    gnuradio blocks testing
+    measurable
+    modem seeded streams dsp
     pictures
     storage
     codec
@@ -19,7 +21,7 @@ LAYERS = """
     sparc tally spectra
     outer theory runtime
     kernels
-    settings arrays cores extras splitmix
+    settings arrays cores extras splitmix signals stopwatch
     errors
 """
 DEPTH = {part: depth for depth, line in enumerate(LAYERS.splitlines()) for part in line.split()}
@@ -47,4 +49,4 @@ def test_imports_run_one_way():
 
 def test_the_runtime_knows_nothing_of_codes():
     known = {used for user, used in imports() if user == "runtime"}
-    assert known == {"arrays", "cores", "errors", "settings"}
+    assert known == {"arrays", "cores", "errors", "settings", "signals", "stopwatch"}

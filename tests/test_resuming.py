@@ -13,7 +13,7 @@ import pytest
 import streamcodec
 from streamcodec.lab import Sweep, digests
 from streamcodec.lab.plan import plan_curve
-from streamcodec.runtime import python_flowgraph
+from streamcodec.runtime.files import python_flowgraph
 
 GRAPH = """\
 imports: [mine.py]

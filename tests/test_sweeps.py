@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from typer.testing import CliRunner
 
-from streamcodec import Block, Flowgraph, InputError, Samples, blocks, theory
+from streamcodec import Block, Flowgraph, InputError, Samples, blocks, stopwatch, theory
 from streamcodec.cli.app import app
 from streamcodec.cli.ber import parse_values
 from streamcodec.lab import Sweep, curves, plot
@@ -27,7 +27,6 @@ from streamcodec.lab.result_file import ResultFile
 from streamcodec.lab.rows import Row, totals, without_repeats
 from streamcodec.pictures import picture
 from streamcodec.profiles import profile_text
-from streamcodec.runtime import stopwatch
 from streamcodec.tally import Tally
 from streamcodec.testing import run_block
 from streamcodec.theory.intervals import bursty_interval, proportion_interval
@@ -447,7 +446,7 @@ def test_compiling_is_not_run_time(monkeypatch):
 
 
 def test_headroom_counts_a_batch_from_its_last_frame(monkeypatch):
-    monkeypatch.setattr("streamcodec.blocks.timing.run_time", lambda: 11.0)
+    monkeypatch.setattr("streamcodec.runtime.place.Place.now", lambda _: 11.0)
     payloads = batches(frames=10)[0]
     due = np.arange(10.0)[:, None] + [0, 1]
     timing = run_block(blocks.DelaySink(), replace(payloads, due=due))

@@ -8,12 +8,13 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from ..errors import InputError, StreamcodecError, describe_os_error
+from ..signals import stop_signals
 
 _UNWIND_SECONDS = 0.8
 
 
 class _Stop:
-    """Ctrl-C or SIGTERM at any moment but a flowgraph's run, which drains before it stops."""
+    """A signal to stop at any moment but a flowgraph's run, which drains before it stops."""
 
     status = 0
 
@@ -27,7 +28,7 @@ class _Stop:
 
 def main() -> NoReturn:
     stop = _Stop()
-    for number in signal.SIGINT, signal.SIGTERM:
+    for number in stop_signals():
         signal.signal(number, stop)
     try:
         status, complaint = _run()
@@ -41,7 +42,7 @@ def main() -> NoReturn:
     if status := stop.status or status:
         # After a stop or a failure, a thread may still be in a kernel that shutdown would unload.
         os._exit(status)
-    for number in signal.SIGINT, signal.SIGTERM:
+    for number in stop_signals():
         signal.signal(number, signal.SIG_DFL)
     sys.exit()
 
@@ -49,6 +50,8 @@ def main() -> NoReturn:
 def _run() -> tuple[int, str]:
     from .app import app
 
+    if sys.stdout is None:
+        return InputError.exit_status, "standard output is closed"
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         try:

@@ -117,7 +117,7 @@ def ber(
 
 def _parameters(subjects: list[str], assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Each subject takes those that it has. One that none has goes to all, to be refused."""
-    from ..lab.problem import open_file
+    from ..lab.graph_problem import open_file
 
     files = {subject: open_file(subject)[0] for subject in subjects}
     known = {name for file in files.values() for name in file.defaults}
@@ -133,7 +133,7 @@ def _parameters(subjects: list[str], assignments: Iterable[str]) -> dict[str, di
 
 def parse_values(text: str) -> list[Any]:
     """START:STOP:STEP with both ends included, or values between commas."""
-    from ..runtime.yaml_document import parse_value
+    from ..runtime.files.yaml_document import parse_value
 
     parts = [parse_value(part.strip()) for part in re.split("[:,]", text)]
     if ":" not in text and None not in parts:

@@ -13,7 +13,7 @@ def profiles(
         str | None, typer.Argument(metavar="[NAME]", help="A profile to print as a file.")
     ] = None,
 ) -> None:
-    """List the shipped codes, and the noise at which each loses at most 1% of its frames."""
+    """List the shipped codes, and the noise that each was designed for."""
     from ..profiles import profile_names, profile_text, resolve
     from ..theory import ebn0_from_snr, gap_db, to_db
 

@@ -1,7 +1,6 @@
 """`streamcodec run`."""
 
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -66,11 +65,12 @@ def run_graph(
 ) -> Results:
     """Run with live figures on a terminal. A signal gives the shell's usual exit status."""
     from ..runtime import Interrupted
+    from ..stopwatch import run_time
 
-    began = time.monotonic()
+    began = run_time()
 
     def table() -> str:
-        return watch_text(graph.wiring, time.monotonic() - began) + "\n\n" if watch else ""
+        return watch_text(graph.wiring, run_time() - began) + "\n\n" if watch else ""
 
     try:
         with live_text() as show:
@@ -91,7 +91,7 @@ def run_shipped(name: str, threads: int | None = None, /, **params: Any) -> Resu
     """Run the flowgraph behind a command, whose user has not heard of its blocks."""
     from ..runtime import BlockError
     from ..runtime.files import load_flowgraph, shipped_flowgraphs
-    from ..runtime.yaml_document import FileError
+    from ..runtime.files.yaml_document import FileError
 
     try:
         return run_graph(load_flowgraph(shipped_flowgraphs()[name], **params), threads)

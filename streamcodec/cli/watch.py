@@ -23,7 +23,7 @@ def watch_text(wiring: "Wiring", seconds: float) -> str:
     rows = [("block", "fed by", "values/s", "queue", "time", "")]
     for block in wiring.order:
         place = block.place
-        feeds = [c.source for i, c in wiring.feeds.items() if i.block is block]
+        feeds = [c.source.block for i, c in wiring.feeds.items() if i.block is block]
         share = place.busy_seconds / total
         counted = place if wiring.outputs[block] else feeds[0].place
         speed = _short(counted.values / (seconds or 1))

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Ints
 from ..splitmix import GOLDEN, mix
 from .jit import helper, inline, kernel
+from .oscillator import half_angle
 
 _mix = inline(mix)
 _f32 = np.float32
@@ -43,12 +44,8 @@ def _normal_pair(bits: np.uint64) -> tuple[np.float32, np.float32]:
     fine = _f32(np.int32((low >> 23) & 511)) + _f32(0.5)
     uniform = _f32(coarse) * _f32(2.0**-31) + fine * _f32(2.0**-40)
     radius = np.sqrt(abs(_f32(2) * _log(uniform)))
-    # A quarter of the angle is small enough for short series. Doubling it twice does the rest.
-    x = (_f32(np.int32(low & 0x7FFFFF)) - _f32(2**22 - 0.5)) * _f32(np.pi / 2**24)
-    t = x * x
-    sine = x * (_f32(1) - t * (_f32(1 / 6) - t * (_f32(1 / 120) - t * _f32(1 / 5040))))
-    cosine = _f32(1) - t * (_f32(0.5) - t * (_f32(1 / 24) - t * (_f32(1 / 720) - t / _f32(40320))))
-    sine, cosine = _f32(2) * sine * cosine, _f32(1) - _f32(2) * sine * sine
+    quarter = (_f32(np.int32(low & 0x7FFFFF)) - _f32(2**22 - 0.5)) * _f32(np.pi / 2**24)
+    sine, cosine = half_angle(quarter)
     return radius * _f32(2) * sine * cosine, radius * (_f32(1) - _f32(2) * sine * sine)
 
 

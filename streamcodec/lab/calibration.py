@@ -8,15 +8,11 @@ import numpy as np
 
 from .. import theory
 from ..arrays import Doubles
+from ..measurable import FrameSource, NoiseChannel
 from ..runtime import Block, Flowgraph
-from ..runtime.registry import installed_blocks
+from ..runtime.block import Pin
 from ..streams import Samples
 
-# These state the mean power of what they give out exactly, so that nothing need be measured.
-_EXACT = (
-    "awgn", "bit_source", "burst_erasures", "gain", "head", "impulsive_noise", "pam_modulator",
-    "rayleigh_fading", "rs_encoder", "sparc_encoder", "symbol_errors", "symbol_source", "throttle",
-)  # fmt: skip
 _PRECISION = 0.002  # of the power, as a standard error: 0.01 dB
 _SIGNIFICANT = 3  # standard errors
 _LEAST_FRAMES = 64  # to judge how the power varies between frames
@@ -38,29 +34,26 @@ class _Tap(Block):
         self.frames |= {n: samples[i : i + 1] for i, n in enumerate(samples.numbers.tolist())}
 
 
-def blocks_of(graph: Flowgraph, type_name: str) -> list[Any]:
-    return [
-        block for block in graph.wiring.order if isinstance(block, installed_blocks()[type_name])
-    ]
-
-
-def _feeders(graph: Flowgraph, block: Block) -> list[Block]:
-    return [feed.source for inlet, feed in graph.wiring.feeds.items() if inlet.block is block]
+def _feeders(graph: Flowgraph, block: Block) -> list[Pin]:
+    feeds = graph.wiring.feeds.values()
+    return [feed.source for feed in feeds if feed.target.block is block and feed.is_stream]
 
 
 def _upstream(graph: Flowgraph, block: Block) -> set[Block]:
-    found = set(_feeders(graph, block))
+    """Along streams alone, as messages carry no power."""
+    found = {block}
     for other in reversed(graph.wiring.order):
-        found.update(_feeders(graph, other) if other in found else ())
-    return found
+        found.update(pin.block for pin in _feeders(graph, other) if other in found)
+    return found - {block}
 
 
 def _entering(graph: Flowgraph, index: int) -> dict[int, Samples]:
-    """By frame number, what reaches that noise block. Nothing behind it runs."""
-    channel, tap = blocks_of(graph, "awgn")[index], _Tap()
-    before = _upstream(graph, channel)
-    links = [f.source >> inlet for inlet, f in graph.wiring.feeds.items() if inlet.block in before]
-    Flowgraph(*links, _feeders(graph, channel)[0] >> tap).run(threads=1)
+    """By frame number, what reaches that noise block. Nothing runs that this does not need."""
+    (feeder,), tap = _feeders(graph, graph.blocks_of(NoiseChannel)[index]), _Tap()
+    needed = graph.wiring.reach([feeder.block], upstream=True)
+    wires = [(f.source, f.target) for f in graph.wiring.feeds.values() if f.target.block in needed]
+    links = [a.block.at_port(a.port) >> b.block.at_port(b.port) for a, b in wires]
+    Flowgraph(*links, feeder.block.at_port(feeder.port) >> tap, clock=graph.clock).run(threads=1)
     return tap.frames
 
 
@@ -95,13 +88,14 @@ def _pilot(instance: Instance, index: int) -> Iterator[tuple[Samples, Doubles]]:
 
 def calibrate(graph: Flowgraph, index: int, instance: Instance) -> dict[str, Any]:
     """The fields of Samples that are not as declared at the graph's noise block of that index."""
-    before = _upstream(graph, blocks_of(graph, "awgn")[index])
-    if {type(block) for block in before} <= {installed_blocks()[name] for name in _EXACT}:
+    before = _upstream(graph, graph.blocks_of(NoiseChannel)[index])
+    # A subclass may do anything, so it does not inherit the claim.
+    if all(vars(type(block)).get("declares_power") for block in before):
         return {}
     measured: dict[str, Any] = {}
-    for source in before.intersection(blocks_of(graph, "symbol_source")):
-        code = vars(source)["profile"]  # a user's encoder need not pass this on
-        measured["information_bits"] = code.sections * code.outer.section_bits
+    for source in graph.blocks_of(FrameSource):
+        if source in before and (bits := source.information_bits()):
+            measured["information_bits"] = bits  # a user's encoder need not pass this on
     frames = samples = 0
     total = squares = power = error = 0.0
     declared: float | Doubles = 0.0
@@ -125,18 +119,16 @@ def level(graph: Flowgraph) -> tuple[float, float, int] | None:
 
     None unless they follow each other on one stream of samples.
     """
-    channels = blocks_of(graph, "awgn")
-    if not channels or not all(channel.frame_seen for channel in channels):
+    channels = graph.blocks_of(NoiseChannel)
+    levels = [channel.latest_level for channel in channels if channel.latest_level]
+    if not channels or len(levels) < len(channels):
         return None
-    stream = [channels[-1]]
+    stream: list[Block] = [channels[-1]]
     while len(feeders := _feeders(graph, stream[-1])) == 1:
-        output = graph.wiring.outputs[feeders[0]]
-        if not output or output.kinds != (Samples,):
+        if graph.wiring.outputs[feeders[0].block][feeders[0].port].kinds != (Samples,):
             break
-        stream += feeders
+        stream.append(feeders[0].block)
     if not set(channels) <= set(stream):
         return None
-    rates = [channel.frame_seen[0] for channel in channels]
-    noise = sum(r / channel.snr_at(r) for channel, r in zip(channels, rates, strict=True))
-    rate, samples = channels[-1].frame_seen
-    return round(theory.ebn0_from_snr(1 / noise, 1), 6), rate, samples
+    noise = sum(each.rate / each.snr for each in levels)
+    return round(theory.ebn0_from_snr(1 / noise, 1), 6), levels[-1].rate, levels[-1].frame_samples

@@ -7,14 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import theory
+from .. import blocks, theory
 from ..arrays import Doubles
 from ..code import Code
 from ..errors import InputError
 from ..outer.frame import OuterCode
 from ..pictures import picture
 from ..runtime import Block, Flowgraph
-from ..runtime.registry import installed_blocks
 from ..storage.byteio import PIPE
 from ..streams import Symbols
 from ..theory.intervals import proportion_interval
@@ -61,12 +60,13 @@ class _Outcomes(Block):
             self.success.extend(received.trace["success"].copy())
 
 
-def _simulate(decoder: str, snr: float, frames: int, trace: bool = False) -> _Outcomes:
-    blocks: Any = installed_blocks()
-    source, sink = blocks["symbol_source"](profile=OPERATING_POINT, frames=frames), _Outcomes()
-    soft = blocks["soft_decoder"](decoder=decoder, trace=trace)
-    link = blocks["sparc_encoder"]() >> blocks["awgn"](snr=snr) >> soft
-    Flowgraph(source >> link >> sink, source >> sink.inlet("reference"), source >> soft.sent).run()
+def _simulate(decoder: Any, snr: float, frames: int, trace: bool = False) -> _Outcomes:
+    source, sink = blocks.SymbolSource(profile=OPERATING_POINT, frames=frames), _Outcomes()
+    soft = blocks.SoftDecoder(decoder=decoder, trace=trace)
+    link = blocks.SparcEncoder() >> blocks.Awgn(snr=snr) >> soft
+    Flowgraph(
+        source >> link >> sink, source >> sink.at_port("reference"), source >> soft.at_port("sent")
+    ).run()
     return sink
 
 

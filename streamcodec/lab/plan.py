@@ -1,13 +1,19 @@
 """From what a user asks to sweep, to a curve's checked problems."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..code import Code
 from ..errors import InputError
+from ..profiles import CodeLike
 from ..runtime import Flowgraph
-from .problem import NOISE_LEVELS, Problem, Subject, open_file
+from .function_problem import FunctionProblem, Simulation
+from .graph_problem import GraphProblem, open_file
+from .problem import NOISE_LEVELS, Problem
+
+Subject = CodeLike | Flowgraph | Simulation
 
 
 class Curve(NamedTuple):
@@ -20,17 +26,10 @@ def plan_curve(
     subject: Subject, swept: str, values: Iterable[Any], params: Mapping[str, Any] | None
 ) -> Curve:
     """With no values, the curve's one point is the subject as it is."""
-    source, implied = (subject, {}) if isinstance(subject, Flowgraph) else open_file(subject)
     params = dict(params or {})
-    title = "flowgraph" if isinstance(source, Flowgraph) else source.path.stem
-    if implied:
-        title = (
-            str(subject).strip().lower() if isinstance(subject, str) else repr(implied["profile"])
-        )
-        title = Path(str(subject)).name if title.endswith(".toml") else title
-    key = Problem(source, implied | params).curve()
-    problems = [Problem(source, implied | params, swept, value) for value in values]
-    problems = problems or [Problem(source, implied | params)]
+    title, whole = _subject(subject, params)
+    key = whole.curve()
+    problems = [replace(whole, swept=swept, value=value) for value in values] or [whole]
     if overruled := {"seed", "frames", "ebn0" if swept in NOISE_LEVELS else swept, swept} & set(
         params
     ):
@@ -41,6 +40,21 @@ def plan_curve(
         )
     name = " ".join([title, *(f"{name}={label(value)}" for name, value in params.items())])
     return Curve(name, key, problems)
+
+
+def _subject(subject: Subject, params: dict[str, Any]) -> tuple[str, Problem]:
+    """Its title, and the problem that sweeps nothing."""
+    if isinstance(subject, Flowgraph):
+        return "flowgraph", GraphProblem(source=subject, params=params)
+    if callable(subject):
+        title = getattr(subject, "__name__", "function")
+        return title, FunctionProblem(function=subject, params=params)
+    source, implied = open_file(subject)
+    title = source.path.stem
+    if implied:
+        title = subject.strip().lower() if isinstance(subject, str) else repr(implied["profile"])
+        title = Path(str(subject)).name if title.endswith(".toml") else title
+    return title, GraphProblem(source=source, params=implied | params)
 
 
 def label(value: Any) -> str:

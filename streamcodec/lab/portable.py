@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..runtime import Flowgraph
 from ..runtime.files import FlowgraphFile
+from .graph_problem import GraphProblem
 from .problem import Outcome, Problem
 
 _unpacked: dict[str, tuple[Problem, tempfile.TemporaryDirectory[str]]] = {}
@@ -31,7 +32,9 @@ class PortableProblem(NamedTuple):
                 Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder.name, name).write_bytes(content)
             file = FlowgraphFile(Path(folder.name, self.main_file))
-            problem = Problem(file, self.params, self.swept, self.value)
+            problem = GraphProblem(
+                source=file, params=self.params, swept=self.swept, value=self.value
+            )
             for name, digest in problem.identity.outside.items():
                 if self.outside.get(name, digest) != digest:
                     raise InputError(f"a worker has another version of {name}")
@@ -39,7 +42,9 @@ class PortableProblem(NamedTuple):
         return found[0].run(seed, first_frame, frames)
 
 
-def portable(problem: Problem) -> PortableProblem:
+def portable(problem: Problem) -> PortableProblem | Problem:
+    if not isinstance(problem, GraphProblem):
+        return problem  # a function travels by Dask's own means
     if isinstance(problem.source, Flowgraph):
         raise InputError("a cluster needs a profile or a flowgraph file, not a Flowgraph object")
     name = problem.source.path.name

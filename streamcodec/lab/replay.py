@@ -2,10 +2,11 @@
 
 from typing import Any, Self
 
+from .. import blocks
 from ..errors import InputError
 from ..runtime import Block, Flowgraph
 from ..streams import Symbols
-from .calibration import blocks_of
+from .graph_problem import GraphProblem
 from .problem import Problem
 
 
@@ -20,12 +21,14 @@ class _Steps(Block):
 
 def replay(problem: Problem, seed: int, frame: int) -> tuple[dict[str, Any], Any]:
     """The sinks' results for that frame alone, and its trace if the graph has a soft decoder."""
+    assert isinstance(problem, GraphProblem)
     graph, steps = problem.instance(seed, frame, 1), _Steps()
     for block, name in graph.wiring.names.items():
         if hasattr(block, "seed") and not getattr(block, "seeded_by_frame", False):
             raise InputError(f"'{name}' does not draw by frame number, so a frame cannot run alone")
-    decoders = blocks_of(graph, "soft_decoder")[:1]
+    decoders = graph.blocks_of(blocks.SoftDecoder)[:1]
     for decoder in decoders:
-        decoder.trace = True
-    results = Flowgraph(*graph.chains, *(decoder >> steps for decoder in decoders)).run()
+        decoder.apply_settings({"trace": True})
+    taps = (decoder >> steps for decoder in decoders)
+    results = Flowgraph(*graph.chains, *taps, clock=graph.clock).run()
     return results, steps.trace if decoders else None

@@ -11,14 +11,13 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
-from .. import theory
 from ..errors import InputError
 from ..profiles import files_read
 from ..settings import Checked, setting
 from .outputs import refuse_overwriting
-from .plan import Curve, label, plan_curve
+from .plan import Curve, Subject, label, plan_curve
 from .pools import open_pool
-from .problem import NOISE_LEVELS, Outcome, Problem, Subject
+from .problem import NOISE_LEVELS, Outcome, Problem
 from .result_file import ResultFile
 from .rows import MOST_LISTED_FAILURES, Row, without_repeats
 
@@ -74,7 +73,10 @@ class Sweep(metaclass=Checked):
         values: Iterable[Any] = (),
         params: Mapping[str, Any] | None = None,
     ) -> list[Point]:
-        """Sweep `ebn0_db`, `snr_db`, `gap_db` or a flowgraph's parameter over `values`."""
+        """Sweep `ebn0_db`, `snr_db`, `gap_db` or a parameter over `values`.
+
+        The subject is a profile, a flowgraph or its file, or a function that counts errors.
+        """
         return self.follow(plan_curve(subject, swept, values, params))
 
     def follow(self, curve: Curve) -> list[Point]:
@@ -108,13 +110,10 @@ class Sweep(metaclass=Checked):
             raise InputError(f"the frame error rate to find must lie between 0 and 1, not {target}")
         curve = plan_curve(subject, "ebn0_db", [0.0], params)
         self.check_output(curve)
-        code, frames = (
-            curve.problems[0].code,
-            self.max_frames or math.ceil(self.max_errors / target),
-        )
+        frames = self.max_frames or math.ceil(self.max_errors / target)
         if frames * target < 1:
             raise InputError(f"{frames} frames cannot show a frame error rate of {target:g}")
-        at = round(theory.ebn0_from_snr(code.design_snr, code.true_rate), 1) if code else 0.0
+        at = round(curve.problems[0].design_ebn0_db(), 1)
         # By whether too many are lost: the level that was set, the true one, and the log rate.
         sides: dict[bool, tuple[float, float, float]] = {}
         step = 0.4

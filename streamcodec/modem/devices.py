@@ -17,6 +17,16 @@ LATENCY_SECONDS = 0.2
 LEAST_RATE, MOST_RATE = 8000, 384_000
 
 
+def usual_rate(rate: float | None) -> float:
+    """The rate of some sound, if it is one that a sound card could have."""
+    if rate and not LEAST_RATE <= rate <= MOST_RATE:
+        raise InputError(
+            f"a sample rate of {rate:g} is not supported. Record at 48000 if you can, "
+            f"and at {LEAST_RATE} to {MOST_RATE} in any case."
+        )
+    return rate or SAMPLE_RATE
+
+
 def portaudio() -> Any:
     """The library, ready for use on the calling thread."""
     try:

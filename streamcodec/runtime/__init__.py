@@ -1,10 +1,13 @@
 """Blocks, flowgraphs and the scheduler. Nothing here knows about codes."""
 
 from .block import Block, Chain
+from .failures import BlockError, Interrupted
 from .files import load_flowgraph
 from .graph import Flowgraph
+from .items import Message
 from .live import LiveSource
-from .running import BlockError, Interrupted
+from .ports import receives
+from .running import Run
 
 __all__ = [
     "Block",
@@ -13,5 +16,8 @@ __all__ = [
     "Flowgraph",
     "Interrupted",
     "LiveSource",
+    "Message",
+    "Run",
     "load_flowgraph",
+    "receives",
 ]

@@ -2,56 +2,41 @@
 
 import logging
 import re
-import threading
-from collections.abc import Iterable, Sequence, Sized
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..errors import InputError, unknown
 from ..settings import Checked, setting
 from .items import Frames, Item
-from .ports import Ports, ports_of
+from .place import Place
+from .ports import Ports, methods_of, ports_of
 
 Output = Item | Iterable[Item] | None
-
-
-@dataclass
-class Place:
-    """What a block knows of the run that it is part of."""
-
-    name: str
-    ordinal: int  # among the graph's blocks of its type, so that twins draw different noise
-    stopping: threading.Event  # set when the graph is told to stop; wait on it, never sleep
-    values: int = 0  # given out so far
-    busy_seconds: float = 0.0  # of processor time
-    queues: Sequence[Sized] = ()  # the batches that wait at each input
-    files: dict[object, bool] = field(default_factory=dict)  # the run's, and whether it writes them
-    built_from: Sequence[Path] = ()  # the flowgraph's file and its imports
-
-    def __deepcopy__(self, _: Any) -> "Place":
-        return Place(self.name, self.ordinal, threading.Event())
 
 
 class Block(metaclass=Checked):
     """One step of a flowgraph. Its fields are its settings.
 
     A subclass defines `process`, whose annotations are its ports. A source's takes nothing and
-    yields items, a sink's returns None, and any other returns an item, several, or None.
+    yields items, a sink's returns None, and any other returns an item, several, or None. To have
+    several outputs, it returns a NamedTuple. Methods marked `@receives` are message inputs.
     """
 
-    name: str | None = setting(None, about="what results and errors call the block")
+    name: str | None = setting(None, about="what results and errors call the block", fixed=True)
 
     parallel: ClassVar[bool] = False  # heavy and stateless: give it every core
-    waits: ClassVar[bool] = False  # may wait for a pipe, device or clock: give it a thread
+    waits: ClassVar[bool] = False  # may wait for a pipe or a device: give it a thread
+    # Its output's `power` is exact, so that a sweep need not measure it. This is not inherited.
+    declares_power: ClassVar[bool] = False
 
     def __enter__(self) -> Self:
         """Open files and devices, and reset any state, before the first item."""
         return self
 
     def __exit__(self, *failure: Any) -> None:
-        """Close them, however the run ended."""
+        """Close them, however the run ended. No other method is running by then."""
 
     def flush(self) -> Output:
         """The leftovers, once the input has ended."""
@@ -61,12 +46,34 @@ class Block(metaclass=Checked):
         """Whether the block wants no more input. What feeds only it then stops."""
         return False
 
-    def unmatched(self, port: str, frames: Frames) -> None:
-        """A join got these frames on one input, and another input skipped them."""
+    def ready_for_input(self) -> bool:
+        """False holds back its streams, until a message or a timer changes that."""
+        return True
+
+    def check_settings(self, wanted: Self) -> None:
+        """Raise InputError if the block, as it is running, cannot take on those of `wanted`."""
+
+    def apply_settings(self, values: Mapping[str, Any]) -> None:
+        """Take on checked values. While a graph runs, use its `set`."""
+        vars(self).update(values)
+        self.settings_changed(values.keys())
+
+    def settings_changed(self, names: Collection[str]) -> None:
+        """These settings have just got new values, between two batches."""
+
+    def worth_waiting_for(self) -> bool:
+        """Whether a stop should wait while the block is busy, as it has something to save."""
+        own = type(self)
+        saves = own.flush is not Block.flush or own.__exit__ is not Block.__exit__
+        return saves and bool(self.ports().inputs)
+
+    def unmatched(self, port: str, frames: Any) -> None:
+        """A join got these frames or samples on one input, and another input skipped them."""
         logging.getLogger("streamcodec").warning(
-            "%s: %d frames on '%s' had no partner and were dropped",
+            "%s: %d %s on '%s' had no partner and were dropped",
             self.place.name,
             len(frames),
+            "frames" if isinstance(frames, Frames) else "samples",
             port,
         )
 
@@ -76,7 +83,7 @@ class Block(metaclass=Checked):
 
     @cached_property
     def place(self) -> Place:
-        return Place(self.name or self.type_name(), 0, threading.Event())
+        return Place(self.name or self.type_name())
 
     @classmethod
     def type_name(cls) -> str:
@@ -85,60 +92,126 @@ class Block(metaclass=Checked):
 
     @classmethod
     def ports(cls) -> Ports:
-        if not (process := getattr(cls, "process", None)):
-            raise InputError(f"{cls.__name__} has no `process` method")
-        return ports_of(process)
+        return ports_of(cls)
 
-    def inlet(self, port: str | None = None) -> "Inlet":
-        """One of the block's inputs, by default the first. `block.reference` is short for this."""
-        inputs = self.ports().inputs
-        if port is not None and port not in inputs:
-            raise unknown("input", port, inputs)
-        return Inlet(self, port or next(iter(inputs), ""))
+    @property
+    def netlist(self) -> "Netlist":
+        ports = self.ports()
+        inputs = {name: (Pin(self, name),) for name in ports.inputs}
+        outputs = {name: Pin(self, name) for name in ports.outputs}
+        return Netlist((self,), (), inputs, outputs, self, self)
 
-    def __rshift__(self, following: "Block | Inlet") -> "Chain":
-        if not isinstance(following, Block | Inlet):
+    def at_port(self, name: str) -> "Chain":
+        """The block, entered or left at this port. `block.reference` is short for this."""
+        return Chain.wired(self.netlist.through(name))
+
+    def __rshift__(self, following: "Block") -> "Chain":
+        if not isinstance(following, Block):
             raise InputError(f"`>>` leads to a block, as in Gain(), not to {following!r:.60}")
-        return _Joined(parts=(self, following))
+        return Chain.wired(self.netlist.then(following.netlist))
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            if hasattr(type(self), "process") and name in self.ports().inputs:
-                return self.inlet(name)
-            raise AttributeError(f"{type(self).__name__} has no attribute or input '{name}'")
+            wired = name[0] != "_" and (isinstance(self, Chain) or methods_of(type(self)))
+            if wired and name != "netlist" and name in self.netlist.port_names:
+                return self.at_port(name)
+            raise AttributeError(f"{type(self).__name__} has no attribute or port '{name}'")
 
 
 @dataclass(frozen=True)
-class Inlet:
+class Pin:
+    """One port of one plain block. No port has the empty name."""
+
     block: Block
     port: str
 
 
+@dataclass(frozen=True)
+class Netlist:
+    """Blocks, the wires between them, and the ports that they offer, with the default first."""
+
+    blocks: tuple[Block, ...]  # with the chains that they stand in
+    wires: tuple[tuple[Pin, Pin], ...]
+    inputs: Mapping[str, tuple[Pin, ...]]
+    outputs: Mapping[str, Pin]
+    first: Block  # the blocks to blame for an input or an output that is not there
+    last: Block
+
+    @property
+    def port_names(self) -> list[str]:
+        return [*self.inputs, *self.outputs]
+
+    @property
+    def entry(self) -> tuple[Pin, ...]:
+        return next(iter(self.inputs.values()), (Pin(self.first, ""),))
+
+    @property
+    def exit(self) -> Pin:
+        return next(iter(self.outputs.values()), Pin(self.last, ""))
+
+    def through(self, port: str) -> "Netlist":
+        if port not in self.port_names:
+            raise unknown("port", port, self.port_names)
+
+        def led_by_it(ports: Mapping[str, Any]) -> Mapping[str, Any]:
+            return {port: ports[port], **ports} if port in ports else ports
+
+        return replace(self, inputs=led_by_it(self.inputs), outputs=led_by_it(self.outputs))
+
+    def then(self, following: "Netlist") -> "Netlist":
+        joint = tuple((self.exit, pin) for pin in following.entry)
+        return Netlist(
+            tuple(dict.fromkeys(self.blocks + following.blocks)),
+            tuple(dict.fromkeys(self.wires + joint + following.wires)),
+            self.inputs,
+            following.outputs,
+            self.first,
+            following.last,
+        )
+
+
 class Chain(Block):
-    """Blocks in a row, usable wherever one block is. A subclass defines `expand`."""
+    """Several blocks, usable wherever one block is. A subclass defines `expand`."""
 
     def expand(self) -> Block:
+        """Blocks in a row, as `a >> b`, or in any shape, from `Chain.of`."""
         raise NotImplementedError
 
     @cached_property
-    def links(self) -> list[Inlet]:
-        return links_of(self.expand())
+    def netlist(self) -> Netlist:
+        inner = self.expand().netlist
+        return replace(inner, blocks=(self, *inner.blocks))
 
-    def inlet(self, port: str | None = None) -> Inlet:
-        return self.links[0].block.inlet(port)
+    @staticmethod
+    def of(
+        *chains: Block,
+        inputs: Mapping[str, Block | Sequence[Block]] | None = None,
+        outputs: Mapping[str, Block] | None = None,
+    ) -> "Chain":
+        """Connected blocks with named ports. An input may lead to several blocks.
 
+        Chain.of(tone >> add.second, inputs={"signal": add}, outputs={"sum": add})
+        """
+        fed = {k: [v] if isinstance(v, Block) else v for k, v in (inputs or {}).items()}
+        tapped = outputs or {}
+        parts = [*(b for blocks in fed.values() for b in blocks), *chains, *tapped.values()]
+        if not parts or not all(isinstance(part, Block) for part in parts):
+            raise InputError("a chain and its ports are made of blocks, as in a >> b and b.second")
+        nets = [part.netlist for part in parts]
+        return Chain.wired(
+            Netlist(
+                tuple(dict.fromkeys(block for net in nets for block in net.blocks)),
+                tuple(dict.fromkeys(wire for net in nets for wire in net.wires)),
+                {k: tuple(pin for b in v for pin in b.netlist.entry) for k, v in fed.items()},
+                {name: block.netlist.exit for name, block in tapped.items()},
+                nets[0].first,
+                nets[-1].last,
+            )
+        )
 
-class _Joined(Chain):
-    parts: tuple[Any, ...]
-
-    @cached_property
-    def links(self) -> list[Inlet]:
-        return [link for part in self.parts for link in links_of(part)]
-
-
-def links_of(part: Block | Inlet) -> list[Inlet]:
-    """The plain blocks along a chain, each with the input at which the chain enters it."""
-    if isinstance(part, Chain):
-        return part.links
-    return [part if isinstance(part, Inlet) else part.inlet()]
+    @staticmethod
+    def wired(netlist: Netlist) -> "Chain":
+        chain = Chain()
+        vars(chain)["netlist"] = netlist
+        return chain

@@ -19,12 +19,17 @@ def _lines(wiring: Wiring, block: Block) -> list[str]:
     return [*dict.fromkeys([wiring.names[block], block.type_name()]), *short]
 
 
-def _edges(wiring: Wiring) -> Iterator[tuple[int, int, str]]:
-    for inlet, connection in wiring.feeds.items():
-        label = str(wiring.outputs[connection.source])
-        if inlet != inlet.block.inlet():
-            label += f" to {inlet.port}"
-        yield wiring.order.index(connection.source), wiring.order.index(inlet.block), label
+def _edges(wiring: Wiring) -> Iterator[tuple[int, int, str, bool]]:
+    """The blocks at each end, a label, and whether it is a stream."""
+    for target, connection in wiring.feeds.items():
+        source = connection.source
+        label = str(wiring.outputs[source.block][source.port].shared_with(connection.port))
+        if len(wiring.outputs[source.block]) > 1:
+            label += f" from {source.port}"
+        if target not in target.block.netlist.entry:
+            label += f" to {target.port}"
+        ends = wiring.order.index(source.block), wiring.order.index(target.block)
+        yield *ends, label, connection.is_stream
 
 
 def mermaid(wiring: Wiring) -> str:
@@ -33,7 +38,10 @@ def mermaid(wiring: Wiring) -> str:
         return '"' + "<br>".join(safe) + '"'
 
     nodes = [f"b{n}[{quoted(*_lines(wiring, block))}]" for n, block in enumerate(wiring.order)]
-    edges = [f"b{start} -->|{quoted(label)}| b{end}" for start, end, label in _edges(wiring)]
+    edges = [
+        f"b{start} {'-->' if stream else '-.->'}|{quoted(label)}| b{end}"
+        for start, end, label, stream in _edges(wiring)
+    ]
     return "\n    ".join(["flowchart LR", *nodes, *edges])
 
 
@@ -42,5 +50,8 @@ def graphviz(wiring: Wiring) -> str:
         return "[label=<" + "<br/>".join(html.escape(line) for line in lines) + ">]"
 
     nodes = [f"b{n} {label(*_lines(wiring, block))}" for n, block in enumerate(wiring.order)]
-    edges = [f"b{start} -> b{end} {label(text)}" for start, end, text in _edges(wiring)]
+    edges = [
+        f"b{start} -> b{end} {label(text)}" + "[style=dashed, constraint=false]" * (not stream)
+        for start, end, text, stream in _edges(wiring)
+    ]
     return "\n    ".join(["digraph {", "rankdir=LR", "node [shape=box]", *nodes, *edges]) + "\n}"

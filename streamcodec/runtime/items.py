@@ -1,11 +1,13 @@
 """The base types of what flows along an edge."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from ..arrays import Doubles, Ints
+
+Kind = TypeVar("Kind", bound="Item")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +26,11 @@ class Item:
         """Some of the batch, picked as the rows of an array are."""
         return replace(self, **{name: array[rows] for name, array in self.arrays().items()})
 
+    def into(self, kind: type[Kind], **fields: Any) -> Kind:
+        """An item of another type, which keeps every side field that both types have."""
+        shared = {k: v for k, v in vars(self).items() if k in kind.__dataclass_fields__}
+        return kind(**shared | fields)
+
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self.arrays().values())
@@ -41,4 +48,29 @@ class Frames(Item):
     """A batch of whole frames, one to a row."""
 
     numbers: Ints  # rising along a stream; joins match on them
-    due: Doubles | None = None  # from a throttle: when each frame began and ended, monotonic clock
+    due: Doubles | None = None  # from a throttle: when each frame began and ended, on its clock
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stretch(Item):
+    """Consecutive samples of a stream that has no frames."""
+
+    sample_rate: float | None = None
+    start: int = 0  # the first sample's index, which the runtime counts; joins match on it
+    skipped: int = 0  # samples that were lost just before these, as in an overrun
+
+    def __getitem__(self, rows: Any) -> Self:
+        piece = super().__getitem__(rows)
+        first = rows.indices(len(self))[0] if isinstance(rows, slice) else 0
+        return replace(piece, start=self.start + first, skipped=0) if first else piece
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message(Item):
+    """One Python object, in `values`, for when no other type of item fits."""
+
+    def __len__(self) -> int:
+        return 1
+
+    def arrays(self) -> dict[str, Any]:
+        return {}

@@ -1,14 +1,16 @@
-"""Sources that cannot be told to wait."""
+"""Sources that a device or another thread feeds."""
 
 import logging
-import queue
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from ..settings import setting
 from .block import Block
-from .items import Item
+from .items import Item, Stretch
+from .mailbox import Mailbox
+
+POLL_SECONDS = 0.05  # between looks at whether the graph has stopped
 
 
 @dataclass(frozen=True)
@@ -19,17 +21,32 @@ class Overruns:
         return f"{self.overruns} overruns"
 
 
-class LiveSource(Block):
-    """A source that a device or thread feeds through `offer`. When the graph falls behind, batches
-    are dropped, counted and reported. A subclass's `process` returns `self.offered()`."""
-
-    backlog: int = setting(64, about="batches kept while the graph is busy", ge=1, le=65536)
+class FedSource(Block):
+    """A source that another thread feeds, in its own time."""
 
     waits: ClassVar[bool] = True
 
+    def _until_stopped(self, mailbox: Mailbox) -> Iterator[Any]:
+        while not self.place.stopping.is_set():
+            try:
+                if (item := mailbox.get(POLL_SECONDS)) is None:
+                    return
+            except TimeoutError:
+                continue
+            yield item
+
+
+class LiveSource(FedSource):
+    """A source that a device or thread feeds through `offer`. When the graph falls behind, batches
+    are dropped, counted and reported. A subclass's `process` returns `self.offered()`."""
+
+    backlog: int = setting(
+        64, about="batches kept while the graph is busy", ge=1, le=65536, fixed=True
+    )
+
     def __enter__(self) -> Self:
-        self._queue: queue.SimpleQueue[Item | None] = queue.SimpleQueue()
-        self.overruns = self._reported = 0
+        self._mailbox = Mailbox(self.backlog)
+        self.overruns = self._reported = self._skipped = 0
         return self
 
     def __exit__(self, *failure: Any) -> None:
@@ -39,16 +56,20 @@ class LiveSource(Block):
 
     def offer(self, item: Item) -> None:
         """Hand over a batch. Never waits, so a device's callback may call it."""
-        if self._queue.qsize() < self.backlog:
-            self._queue.put(item)
-        else:
+        if len(self._mailbox) >= self.backlog:
             self.overruns += 1
+            self._skipped += len(item)
+            return
+        if self._skipped and isinstance(item, Stretch):
+            item = replace(item, skipped=item.skipped + self._skipped)
+        self._skipped = 0
+        self._mailbox.put(item, even_if_full=True)
 
     def end_stream(self) -> None:
-        self._queue.put(None)
+        self._mailbox.close()
 
     def offered(self) -> Iterator[Any]:
-        while (item := self._queue.get()) is not None:
+        for item in self._until_stopped(self._mailbox):
             if self.overruns > 2 * self._reported:
                 self._report()
             yield item

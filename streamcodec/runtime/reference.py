@@ -5,8 +5,9 @@ import json
 from collections.abc import Mapping
 from typing import Literal, get_args, get_origin
 
-from ..settings import fields_of
+from ..settings import fields_of, is_fixed
 from .block import Block, Chain
+from .ports import OUTPUT
 
 
 def description(block: type[Block]) -> str:
@@ -22,10 +23,12 @@ def signature(block: type[Block]) -> str:
         return "A chain of other blocks."
     ports = block.ports()
     inputs = [
-        f"{name} ({port}{', optional' * port.optional})" for name, port in ports.inputs.items()
+        f"{name} ({port}{', as messages' * bool(port.handler)}{', optional' * port.optional})"
+        for name, port in ports.inputs.items()
     ]
-    output = f"the same as {ports.same_as}" if ports.same_as else ports.output
-    return f"In: {', '.join(inputs) or 'nothing'}. Out: {output or 'nothing'}."
+    kinds = {k: f"the same as {p.same_as}" if p.same_as else p for k, p in ports.outputs.items()}
+    outputs = [f"{kind}" if name == OUTPUT else f"{name} ({kind})" for name, kind in kinds.items()]
+    return f"In: {', '.join(inputs) or 'nothing'}. Out: {', '.join(outputs) or 'nothing'}."
 
 
 def settings(block: type[Block]) -> list[tuple[str, str, str]]:
@@ -36,6 +39,8 @@ def settings(block: type[Block]) -> list[tuple[str, str, str]]:
         about = field.description or ""
         if get_origin(field.annotation) is Literal:
             about += f": {', '.join(map(str, get_args(field.annotation)))}"
+        if is_fixed(block, name):
+            about += " (fixed)"
         if name != "name":
             rows.append((name, "required" if field.is_required() else default, about))
     return rows
@@ -45,7 +50,8 @@ def markdown(blocks: Mapping[str, type[Block]]) -> str:
     parts = [
         "# Blocks",
         "`streamcodec blocks --markdown` writes this page. In Python, `bit_source` is\n"
-        "`streamcodec.blocks.BitSource`, and so on. Every block also takes a `name`.",
+        "`streamcodec.blocks.BitSource`, and so on. Every block also takes a `name`. A setting\n"
+        "that is marked as fixed cannot [change while the graph runs](steering.md).",
     ]
     for name, block in blocks.items():
         parts += [f"## {name}", description(block), signature(block)]

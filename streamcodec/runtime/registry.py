@@ -7,6 +7,7 @@ from importlib.metadata import entry_points
 from types import ModuleType
 
 from .block import Block, Chain
+from .ports import methods_of
 
 GROUP = "streamcodec.blocks"
 
@@ -17,7 +18,7 @@ def blocks_among(candidates: Iterable[object]) -> dict[str, type[Block]]:
         for candidate in candidates
         if isinstance(candidate, type)
         and issubclass(candidate, Block)
-        and (hasattr(candidate, "process") or Chain in candidate.__mro__[1:])
+        and (methods_of(candidate) or Chain in candidate.__mro__[1:])
     }
 
 

@@ -1,144 +1,247 @@
-"""One run of a graph: opening and closing its blocks, signals, and failures."""
+"""One run of a graph: opening and closing its blocks, steering it, and stopping it."""
 
-import signal
+import atexit
+import logging
 import threading
 import time
-import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ..errors import InputError, StreamcodecError, describe_os_error
-from .block import Block, Place
+from ..errors import InputError, StreamcodecError
+from ..signals import caught_signals
+from .block import Block
+from .calls import LeftBehind
+from .clock import Clock
+from .failures import BlockError, Interrupted, Results
+from .node import Node
+from .place import Place
 from .scheduler import Scheduler
+from .steering import Steering
 from .wiring import Wiring
+from .workers import start_thread
 
-Results = dict[str, Any]
+Progress = Callable[[Results], None]
 
-_POLL_SECONDS = 0.2
+_REPORT_SECONDS = 0.2
+_POLL_SECONDS = 0.02  # while stopping
 _DRAIN_SECONDS = 0.35  # after a stop, for what is under way to reach the sinks
+_SLOW_CALL_SECONDS = 0.15  # from then on, a call that takes longer holds up the stop
+_PATIENCE_SECONDS = 10  # for a busy block that has something to save
 
 
-class BlockError(StreamcodecError):
-    """A block raised an exception, which is this one's `__cause__`."""
+class Run:
+    """A running graph. Any thread may use it. As a context manager, it stops the graph on exit."""
 
-    def __init__(self, block: str, error: BaseException, opening: bool = False) -> None:
-        self.block = block
-        self.results: Results = {}
-        if isinstance(error, StreamcodecError):
-            cause, self.exit_status = str(error), error.exit_status
-        elif isinstance(error, MemoryError):
-            cause = f"out of memory. {error}".strip()
-        elif isinstance(error, OSError):
-            cause = describe_os_error(error)
-            self.exit_status = InputError.exit_status if opening else self.exit_status
-        else:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"{type(error).__name__}: {error} ({frame.filename}:{frame.lineno})"
-        super().__init__(f"block '{block}': {cause}")
-        self.reason, self.__cause__ = cause, error
+    def __init__(
+        self, wiring: Wiring, threads: int, clock: Clock, built_from: Sequence[Path]
+    ) -> None:
+        if busy := [block.place.name for block in wiring.names if block.place.running]:
+            raise InputError(f"block '{busy[0]}' is running already. Stop that run first.")
+        self._wiring, self._stopping = wiring, threading.Event()
+        seen: Counter[type] = Counter()
+        files: dict[object, bool] = {}
+        for block, name in wiring.names.items():
+            ordinal = seen[type(block)]
+            block.place = Place(
+                name, ordinal, self._stopping, clock, files, built_from, running=True
+            )
+            seen[type(block)] += 1
+        self._scheduler = Scheduler(wiring, threads, clock, self._stopping)
+        self._steering, self._steering_lock = Steering(wiring), threading.Lock()
+        self._opened, self._scheduled, self._ended = (threading.Event() for _ in range(3))
+        self._signals: list[int] = []
+        self._failure: BaseException | None = None
+        self._waited_for = False
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """It leaves a cluster's worker as a plain error, since its cause may not pickle."""
-        return StreamcodecError, self.args, {"exit_status": self.exit_status}
+    def set(self, block: str | Block, /, **settings: Any) -> None:
+        """Change a block's or a chain's settings, from its next batch on.
 
+        A bad value raises InputError, and the graph goes on as it was.
+        """
+        with self._steering_lock:
+            changes = self._steering.check(block, settings)
+            if self._ended.is_set():
+                raise StreamcodecError("the graph has ended") from self._failure
+            for changed, values in changes.items():
+                if node := self._scheduler.nodes.get(changed):
+                    node.staged.append(values)
+                else:
+                    changed.apply_settings(values)
+        self._scheduler.wake.set()
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM stopped a graph. Its files are flushed."""
+    def results(self) -> Results:
+        """Each sink's result so far, by name."""
+        return self._results(failed=bool(self._failure))
 
-    def __init__(self, signal_number: int, results: Results) -> None:
-        super().__init__()
-        self.signal_number, self.results = signal_number, results
+    def stop(self) -> None:
+        """End the sources, let what is under way reach the sinks, and flush. It does not wait."""
+        self._stopping.set()
+        self._scheduler.wake.set()
 
+    def wait(self, timeout: float | None = None) -> Results:
+        """Wait for the end, and return the results or raise as `Flowgraph.run` does.
 
-def run(
-    wiring: Wiring, threads: int, progress: Callable[[Results], None] | None, built_from: list[Path]
-) -> Results:
-    stopping = threading.Event()
-    seen: Counter[type] = Counter()
-    files: dict[object, bool] = {}
-    for block, name in wiring.names.items():
-        block.place = Place(name, seen[type(block)], stopping, files=files, built_from=built_from)
-        seen[type(block)] += 1
+        After `timeout` seconds it raises TimeoutError, and the graph goes on.
+        """
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        with caught_signals(self._signals.append):
+            # Windows would deliver no Ctrl-C during one long wait.
+            while not self._ended.wait(min(_REPORT_SECONDS, deadline - time.monotonic())):
+                if time.monotonic() >= deadline and not self._signals:
+                    raise TimeoutError(f"the graph is still running after {timeout:g} s")
+        self._waited_for = True
+        if isinstance(self._failure, BlockError) and self._opened.is_set():
+            self._failure.results = self.results()
+        if self._failure:
+            raise self._failure
+        if self._signals:
+            raise Interrupted(self._signals[0], self._results(failed=True))
+        return self.results()
 
-    def results() -> Results:
-        records = {name: block.result() for block, name in wiring.names.items()}
-        return {name: record for name, record in records.items() if record is not None}
+    @property
+    def running(self) -> bool:
+        return not self._ended.is_set()
 
-    with ExitStack() as opened:
-        # Sources come first, so that a missing input leaves every output untouched.
-        for block in wiring.order:
-            opened.enter_context(_opened(block))
-        with _caught_signals() as signals:
-            scheduler = Scheduler(wiring, threads, stopping)
-            try:
-                _supervise(scheduler, stopping, signals, lambda: progress and progress(results()))
-            except BlockError as error:
-                error.results = results()
-                raise
-            finally:
-                stopping.set()
-                scheduler.abandoned = True
-                scheduler.wake.set()
-    if signals:
-        raise Interrupted(signals[0], results())
-    return results()
+    def __enter__(self) -> Self:
+        return self
 
+    def __exit__(self, *failure: Any) -> None:
+        self.stop()
+        if not self._waited_for:
+            self.wait()
 
-@contextmanager
-def _opened(block: Block) -> Iterator[None]:
-    try:
-        block.__enter__()
-    except Exception as error:
-        raise BlockError(block.place.name, error, opening=True) from error
-    try:
-        yield
-    except BaseException as failure:
-        block.__exit__(type(failure), failure, failure.__traceback__)
-        raise
-    try:
-        block.__exit__(None, None, None)
-    except Exception as error:
-        raise BlockError(block.place.name, error) from error
+    def _in_background(self) -> Self:
+        try:
+            start_thread(self._live)
+            while not self._opened.wait(_POLL_SECONDS) and self.running:
+                pass
+        except BaseException:
+            self.stop()
+            raise
+        if not self._opened.is_set():
+            self.wait()
+        return self
 
+    def _live(self, progress: Progress | None = None) -> None:
+        """The whole run. Blocks are opened and closed on this thread."""
+        atexit.register(self.__exit__)
+        try:
+            with ExitStack() as opened:
+                # Sources come first, so that a missing input leaves every output untouched.
+                for node in self._scheduler.nodes.values():
+                    opened.enter_context(self._open(node))
+                self._opened.set()
+                opened.callback(self.stop)
+                opened.callback(self._scheduler.close)
+                with caught_signals(self._signals.append):
+                    self._supervise(progress)
+        except BaseException as error:
+            self._failure = error
+        finally:
+            atexit.unregister(self.__exit__)
+            for block in self._wiring.names:
+                block.place.running = False
+            self._ended.set()
 
-@contextmanager
-def _caught_signals() -> Iterator[list[int]]:
-    caught: list[int] = []
-    with ExitStack() as restore:
-        if threading.current_thread() is threading.main_thread():
-            for number in signal.SIGINT, signal.SIGTERM:
-                before = signal.signal(number, lambda number, _: caught.append(number))
-                restore.callback(signal.signal, number, before)
-        yield caught
-
-
-def _supervise(
-    scheduler: Scheduler, stopping: threading.Event, signals: list[int], report: Callable[[], Any]
-) -> None:
-    """Run the scheduler on a thread of its own, so that no busy block can delay a stop."""
-    failures: list[BaseException] = []
-
-    def schedule() -> None:
+    def _schedule(self) -> None:
+        """On a thread of its own, so that no busy block can delay a stop."""
+        scheduler = self._scheduler
         try:
             scheduler.run()
+        except LeftBehind:
+            return
         except BaseException as error:
             block = scheduler.current
-            failures.append(BlockError(block.place.name, error) if block else error)
-        finally:
-            scheduler.close()
+            self._failure = BlockError(block.place.name, error) if block else error
+        self._scheduled.set()
 
-    thread = threading.Thread(target=schedule, daemon=True)
-    thread.start()
-    deadline = float("inf")
-    while thread.is_alive() and time.monotonic() < deadline:
-        thread.join(_POLL_SECONDS)
-        if signals and not stopping.is_set():
-            deadline = time.monotonic() + _DRAIN_SECONDS
-            stopping.set()
-            scheduler.wake.set()
-        report()
-    if failures:
-        raise failures[0]
+    def _supervise(self, progress: Progress | None) -> None:
+        start_thread(self._schedule)
+        unreported: Exception | None = None
+        while not (self._stopping.is_set() or self._signals or self._scheduled.is_set()):
+            self._scheduled.wait(_REPORT_SECONDS)
+            try:
+                if progress and not self._failure:
+                    progress(self.results())
+            except Exception as error:
+                unreported = error
+                break
+        if not self._scheduled.is_set():
+            self._drain()
+        # A terminal that has gone away sends a signal, and also fails the report.
+        if failure := self._failure or (None if self._signals else unreported):
+            raise failure
+
+    def _drain(self) -> None:
+        self.stop()
+        began, announced = time.monotonic(), set()
+        self._scheduled.wait(_DRAIN_SECONDS)
+        while not self._scheduled.wait(_POLL_SECONDS):
+            waited = time.monotonic() - began
+            if waited > 2 * _PATIENCE_SECONDS:
+                return
+            patient = waited < _PATIENCE_SECONDS and len(self._signals) < 2
+            for node in self._scheduler.nodes.values():
+                slow = node.calls.busy_seconds > _SLOW_CALL_SECONDS
+                node.cut |= slow or node.generator is not None
+                if slow and not (patient and node.block.worth_waiting_for()):
+                    if node.calls.leave_behind() and not node.workers:
+                        start_thread(self._schedule)  # the former thread is stuck in that call
+                elif slow and waited > 1 and node not in announced:
+                    announced.add(node)
+                    logging.getLogger("streamcodec").warning(
+                        "Waiting for '%s' to finish its batch. Ctrl-C gives up on it.",
+                        node.block.place.name,
+                    )
+            self._scheduler.wake.set()
+
+    @contextmanager
+    def _open(self, node: Node) -> Iterator[None]:
+        block = node.block
+        try:
+            block.__enter__()
+        except Exception as error:
+            raise BlockError(block.place.name, error, opening=True) from error
+        try:
+            yield
+        except BaseException as failure:
+            with suppress(BlockError):  # the first failure is the cause
+                self._close(node, type(failure), failure, failure.__traceback__)
+            raise
+        self._close(node, None, None, None)
+
+    def _close(self, node: Node, *failure: Any) -> None:
+        """Never under a running call: if one does not return soon, its thread closes the block."""
+        block, calls = node.block, node.calls
+        if calls.busy and not calls.left_behind and type(block).__exit__ is not Block.__exit__:
+            patience = _PATIENCE_SECONDS if block.worth_waiting_for() else _SLOW_CALL_SECONDS
+            deadline = time.monotonic() + patience
+            while calls.busy and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS / 10)
+        if calls.close(partial(_close_late, block, failure)):
+            try:
+                block.__exit__(*failure)
+            except Exception as error:
+                raise BlockError(block.place.name, error) from error
+
+    def _results(self, failed: bool) -> Results:
+        """After a failure or a signal, a result that cannot be had must not hide the cause."""
+        records = {}
+        for block, name in self._wiring.names.items():
+            try:
+                records[name] = block.result()
+            except Exception as error:
+                if not failed:
+                    raise BlockError(name, error) from error
+        return {name: record for name, record in records.items() if record is not None}
+
+
+def _close_late(block: Block, failure: tuple[Any, ...]) -> None:
+    try:
+        block.__exit__(*failure)
+    except Exception as error:
+        logging.getLogger("streamcodec").warning("%s", BlockError(block.place.name, error))

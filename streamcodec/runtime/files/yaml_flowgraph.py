@@ -7,18 +7,26 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..errors import InputError, unknown
-from .block import Block, Chain, Inlet, links_of
-from .graph import Flowgraph
+from ...errors import InputError, unknown
+from ..block import Block, Chain
+from ..clock import CLOCKS
+from ..graph import Flowgraph
+from ..registry import blocks_among, installed_blocks
+from ..wiring import WiringError
 from .python_flowgraph import import_file
-from .registry import blocks_among, installed_blocks
-from .wiring import WiringError
 from .yaml_document import read_document
 
 MOST_BLOCKS = 256
 MOST_TEXT = 4096
 
-_SECTIONS: dict[str, type] = {"imports": list, "params": dict, "blocks": dict, "connect": list}
+_SECTIONS: dict[str, type] = {
+    "imports": list,
+    "params": dict,
+    "clock": str,
+    "blocks": dict,
+    "connect": list,
+}
+_CHAIN_KEYS = "connect", "inputs", "outputs"
 
 
 class YamlFlowgraph:
@@ -63,18 +71,24 @@ class YamlFlowgraph:
             with document.at(blocks_key, name):
                 if isinstance(entry, str) and ">>" in entry:
                     blocks[name] = _chain(entry, blocks)
+                elif _is_chain_with_ports(entry):
+                    blocks[name] = self._chain_with_ports(name, entry, blocks)
                 else:
                     blocks[name] = self._block(name, entry, values)
         chains = []
         for index, text in enumerate(self._sections["connect"]):
             with document.at(connect_key, index):
                 chains.append(_chain(text, blocks))
+        with document.at(self._keys.get("clock", "")):
+            clock = str(_substitute(self._sections["clock"] or "real", values))
+            if clock.lower() not in CLOCKS:
+                raise unknown("clock", clock, CLOCKS)
         try:
-            return Flowgraph(*chains, *blocks.values())
+            return Flowgraph(*chains, *blocks.values(), clock=clock)
         except WiringError as error:
             if error.chain is not None and error.chain < len(chains):
                 raise document.error(str(error), connect_key, error.chain) from None
-            owners = (name for name, block in blocks.items() if error.block in _members(block))
+            owners = (name for name, block in blocks.items() if error.block in block.netlist.blocks)
             raise document.error(str(error), blocks_key, next(owners)) from None
 
     def _read_section(self, key: str, content: Any) -> None:
@@ -87,9 +101,28 @@ class YamlFlowgraph:
             content = [content]
         if content is not None:
             if not isinstance(content, _SECTIONS[name]):
-                forms = {"connect": "- a >> b", "imports": "- my_blocks.py"}
+                forms = {"connect": "- a >> b", "imports": "- my_blocks.py", "clock": "simulated"}
                 raise InputError(f"`{key}:` takes lines like `{forms.get(name, 'name: value')}`")
             self._sections[name] = content
+
+    def _chain_with_ports(self, name: str, entry: Any, blocks: Mapping[str, Block]) -> Chain:
+        parts: dict[str, Any] = {}
+        for key, content in entry.items():
+            with self._document.at(self._keys["blocks"], name, key):
+                if (kind := key.lower()) not in _CHAIN_KEYS:
+                    raise unknown("part of a chain", key, _CHAIN_KEYS)
+                if kind == "connect":
+                    parts[kind] = [_chain(text, blocks) for text in _listed(content)]
+                elif not isinstance(content, dict):
+                    raise InputError(f"`{key}:` takes lines like `port: block`")
+                elif kind == "inputs":
+                    parts[kind] = {
+                        port: [_part(word, blocks, "inputs") for word in _listed(words)]
+                        for port, words in content.items()
+                    }
+                else:
+                    parts[kind] = {k: _part(v, blocks, "outputs") for k, v in content.items()}
+        return Chain.of(*parts.pop("connect", ()), **parts)
 
     def _block(self, name: str, entry: Any, values: Mapping[str, Any]) -> Block:
         location = self._keys["blocks"], name
@@ -116,8 +149,13 @@ class YamlFlowgraph:
             raise self._document.error(f"block '{name}': {error}", *location, *path) from None
 
 
-def _members(block: Block) -> list[Block]:
-    return [link.block for link in links_of(block)]
+def _is_chain_with_ports(entry: Any) -> bool:
+    keys = {key.lower() for key in entry} if isinstance(entry, dict) else set()
+    return "type" not in keys and not keys.isdisjoint(_CHAIN_KEYS)
+
+
+def _listed(content: Any) -> list[Any]:
+    return content if isinstance(content, list) else [content]
 
 
 def _substitute(value: Any, params: Mapping[str, Any]) -> Any:
@@ -141,23 +179,25 @@ def _substitute(value: Any, params: Mapping[str, Any]) -> Any:
     return template.safe_substitute(params)
 
 
-def _chain(text: Any, blocks: Mapping[str, Block]) -> Chain:
+def _part(word: Any, blocks: Mapping[str, Block], side: str = "") -> Block:
+    """`block` or `block.port`. The port must be among the `side`, if that is given."""
+    word = str(word).strip()
+    name, _, port = (word, "", "") if word in blocks else word.partition(".")
+    if name not in blocks:
+        raise unknown("block", name, blocks)
+    part = blocks[name].at_port(port) if port else blocks[name]
+    if port and side and port not in getattr(part.netlist, side):
+        kind, other = ("input", "output") if side == "outputs" else ("output", "input")
+        raise InputError(f"'{word}' is an {kind}, where an {other} or just `{name}` is needed")
+    return part
+
+
+def _chain(text: Any, blocks: Mapping[str, Block]) -> Block:
     words = [word.strip() for word in text.split(">>")] if isinstance(text, str) else []
     if len(words) < 2 or not all(words):
         raise InputError(f"a connection reads `a >> b >> c`, not {text!r:.60}")
-    parts: list[Block | Inlet] = []
-    length = 0
-    for word in words:
-        name, _, port = (word, "", "") if word in blocks else word.partition(".")
-        if name not in blocks:
-            raise unknown("block", name, blocks)
-        if port and not parts:
-            raise InputError(
-                f"'{word}' is an input. A connection starts at a block: `{name} >> ...`"
-            )
-        parts.append(blocks[name].inlet(port) if port else blocks[name])
-        length += len(links_of(parts[-1]))
-        if length > MOST_BLOCKS:
-            raise InputError(f"a connection has at most {MOST_BLOCKS} blocks")
-    chain: Chain = reduce(operator.rshift, parts)  # type: ignore[assignment]
-    return chain
+    if len(words) > MOST_BLOCKS:
+        raise InputError(f"a connection has at most {MOST_BLOCKS} blocks")
+    sides = "outputs", *[""] * (len(words) - 2), "inputs"
+    parts = (_part(word, blocks, side) for word, side in zip(words, sides, strict=True))
+    return reduce(operator.rshift, parts)

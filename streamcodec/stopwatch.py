@@ -13,11 +13,12 @@ class _Loading(event.Listener):  # type: ignore[misc]
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._depth, self._since, self._total = 0, 0.0, 0.0
+        self.pauses = 0
 
     def __enter__(self, *_: Any) -> None:
         with self._lock:
             self._since = self._since if self._depth else time.perf_counter()
-            self._depth += 1
+            self._depth, self.pauses = self._depth + 1, self.pauses + 1
 
     def __exit__(self, *_: Any) -> None:
         with self._lock:

@@ -10,9 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..errors import InputError
-from .block import Block
-from .graph import Flowgraph
+from ...errors import InputError
+from ..block import Block
+from ..graph import Flowgraph
 
 _IMPORTING = threading.RLock()
 

@@ -1,0 +1,75 @@
+"""Sums and products of signals, and the parts of complex ones."""
+
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from streamcodec.dsp.oscillator import Oscillator, product
+from streamcodec.dsp.samples import one_channel
+from streamcodec.errors import InputError
+from streamcodec.runtime import Block
+from streamcodec.settings import setting
+from streamcodec.streams import RealSignal, Signal
+
+
+class Add(Block):
+    """Add two signals, sample by sample. The sum ends with the shorter one."""
+
+    def process(self, first: Signal, second: Signal) -> Signal:
+        values = one_channel(first.values) + one_channel(second.values)
+        return replace(first if first.code or not second.code else second, values=values)
+
+
+class Multiply(Block):
+    """Multiply two signals, sample by sample. The product ends with the shorter one."""
+
+    def process(self, first: Signal, second: Signal) -> Signal:
+        values = product(one_channel(first.values), one_channel(second.values))
+        return replace(first if first.code or not second.code else second, values=values)
+
+
+class Mixer(Block):
+    """Move a signal up in frequency, or down by a negative one. The result is complex."""
+
+    frequency: float = setting(
+        about="in Hz, or in cycles a sample if the signal has no rate", ge=-1e15, le=1e15
+    )
+    phase: float = setting(0.0, about="at the first sample, in radians", ge=-1e6, le=1e6)
+
+    def __enter__(self) -> Self:
+        self._oscillator = Oscillator()
+        return self
+
+    def process(self, signal: Signal) -> Signal:
+        if signal.sample_rate is None and abs(self.frequency) > 0.5:
+            raise InputError(
+                "the signal has no sample rate, so the frequency is in cycles a sample, from -0.5 "
+                "to 0.5. For Hz, give the source a sample_rate."
+            )
+        cycles = self.frequency / (signal.sample_rate or 1)
+        self._oscillator.skip(signal.skipped, cycles)
+        tone = self._oscillator.take(len(signal), cycles, offset=self.phase)
+        return replace(signal, values=product(one_channel(signal.values), tone))
+
+
+class Parts(NamedTuple):
+    real: Signal
+    imaginary: Signal
+
+
+class ComplexToReal(Block):
+    """Split a signal into its real and its imaginary part. Either may stay unconnected."""
+
+    def process(self, signal: Signal) -> Parts:
+        real, imaginary = signal.values.real, signal.values.imag
+        return Parts(*(replace(signal, values=part, code=None) for part in (real, imaginary)))
+
+
+class RealToComplex(Block):
+    """Make a complex signal of a real part and an imaginary one, which is zero if unconnected."""
+
+    def process(self, real: RealSignal, imaginary: RealSignal | None = None) -> Signal:
+        values = one_channel(real.values).astype(np.complex64)
+        values.imag = 0 if imaginary is None else one_channel(imaginary.values)
+        return replace(real, values=values, code=None)

@@ -1,0 +1,1 @@
+"""Signal processing on plain arrays, a batch at a time."""
