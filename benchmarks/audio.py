@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 
 from streamcodec import load_flowgraph
-from streamcodec.modem.modes import find_mode
+from streamcodec.phy.modes import find_mode
 from streamcodec.runtime import BlockError
 
 from .channel import RATE, Channel, read, simulated_room

@@ -1,7 +1,7 @@
 """Frames lost through the seven blocks. "Blind" gives the decoder no noise variance."""
 
 from streamcodec import Flowgraph, blocks
-from streamcodec.profiles import resolve
+from streamcodec.codes.profiles import resolve
 
 from .common import REQUIRED, SEED, header, row
 

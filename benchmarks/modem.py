@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from streamcodec.modem.modes import modes
+from streamcodec.phy.modes import modes
 
 from . import channel
 from .audio import channel_for, receive, send

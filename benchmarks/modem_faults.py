@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from streamcodec.modem.modes import modes
+from streamcodec.phy.modes import modes
 
 from .audio import channel_for, receive, send
 from .channel import RATE, resample

@@ -3,7 +3,7 @@
 import numpy as np
 import reedsolo
 
-from streamcodec.outer.reed_solomon import ReedSolomon
+from streamcodec.codes.sparc.outer.reed_solomon import ReedSolomon
 
 from .common import SEED, best_seconds, header, row
 

@@ -5,12 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from streamcodec.codes.streams import RealSignal, Signal
 from streamcodec.dsp.oscillator import Oscillator, product
 from streamcodec.dsp.samples import one_channel
-from streamcodec.errors import InputError
 from streamcodec.runtime import Block
-from streamcodec.settings import setting
-from streamcodec.streams import RealSignal, Signal
+from streamcodec.support.errors import InputError
+from streamcodec.support.settings import setting
 
 
 class Add(Block):

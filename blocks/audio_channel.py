@@ -6,11 +6,11 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from streamcodec.errors import InputError
-from streamcodec.modem.waveform import SAMPLE_RATE
-from streamcodec.seeded import Seeded
-from streamcodec.settings import SettingError, setting
-from streamcodec.streams import RealSignal, Signal
+from streamcodec.codes.streams import RealSignal, Signal
+from streamcodec.phy.waveform import SAMPLE_RATE
+from streamcodec.runtime.seeded import Seeded
+from streamcodec.support.errors import InputError
+from streamcodec.support.settings import SettingError, setting
 
 Seconds = Annotated[float, Field(ge=0, le=10**6)]
 
@@ -51,7 +51,7 @@ class AudioChannel(Seeded):
             raise SettingError("band is [low, high], with low below high", ("band",))
 
     def __enter__(self) -> Self:
-        from streamcodec.modem import simulator
+        from streamcodec.channels import audio_path as simulator
 
         rng = np.random.default_rng(int(self.key))
         response = (

@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from streamcodec import theory
-from streamcodec.arrays import real_rows
+from streamcodec.codes.measurable import NoiseChannel
+from streamcodec.codes.streams import Samples, Symbols
 from streamcodec.kernels.noise import add_noise
-from streamcodec.measurable import NoiseChannel
-from streamcodec.seeded import Seeded
-from streamcodec.settings import setting
-from streamcodec.streams import Samples, Symbols
+from streamcodec.runtime.seeded import Seeded
+from streamcodec.support.arrays import real_rows
+from streamcodec.support.settings import setting
 
 
 class Awgn(NoiseChannel):

@@ -2,13 +2,13 @@
 
 from typing import ClassVar
 
-from streamcodec.code import Code
 from streamcodec.codec import Codec, DecoderName, codec_for
+from streamcodec.codes.sparc.code import Code
+from streamcodec.codes.sparc.trace import Recorder
+from streamcodec.codes.streams import Payloads, Samples, Symbols
 from streamcodec.runtime import Block
-from streamcodec.settings import setting
-from streamcodec.sparc.trace import Recorder
-from streamcodec.stopwatch import loading
-from streamcodec.streams import Payloads, Samples, Symbols
+from streamcodec.support.settings import setting
+from streamcodec.support.stopwatch import loading
 
 
 def _codec(code: Code) -> Codec:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from streamcodec.arrays import Floats
+from streamcodec.codes.streams import Signal
 from streamcodec.runtime import Block
-from streamcodec.settings import setting
-from streamcodec.streams import Signal
+from streamcodec.support.arrays import Floats
+from streamcodec.support.settings import setting
 
 from .flow import Waveform
 

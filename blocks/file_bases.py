@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from streamcodec.errors import InputError
-from streamcodec.profiles import files_read
+from streamcodec.codes.profiles import files_read
+from streamcodec.io.byteio import Output, open_input
+from streamcodec.io.names import destination, identity
 from streamcodec.runtime import Block
-from streamcodec.settings import setting
-from streamcodec.storage.byteio import Output, open_input
-from streamcodec.storage.names import destination, identity
+from streamcodec.support.errors import InputError
+from streamcodec.support.settings import setting
 
 
 def claim(block: Block, writing: bool, *paths: Path) -> None:

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from streamcodec.errors import DataLostError, StreamcodecError
-from streamcodec.modem.modes import ModeOrProfile
-from streamcodec.profiles import DEFAULT_PROFILE, resolve
-from streamcodec.settings import setting
-from streamcodec.storage.framing import MOST_WAITING_BYTES, Packer, Piece, Unpacker
-from streamcodec.streams import Payloads
+from streamcodec.codes.profiles import DEFAULT_PROFILE, resolve
+from streamcodec.codes.streams import Payloads
+from streamcodec.link.framing import MOST_WAITING_BYTES, Packer, Piece, Unpacker
+from streamcodec.phy.modes import ModeOrProfile
+from streamcodec.support.errors import DataLostError, StreamcodecError
+from streamcodec.support.settings import setting
 
 from .file_bases import Reader, Writer, Written
 

@@ -7,14 +7,14 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator
 
+from streamcodec.codes.streams import Signal
 from streamcodec.dsp.fir import Fir, design_taps
 from streamcodec.dsp.rates import RateChanger
 from streamcodec.dsp.samples import Wave, one_channel
-from streamcodec.errors import InputError
 from streamcodec.kernels.filters import follow_level
 from streamcodec.runtime import Block
-from streamcodec.settings import SettingError, setting
-from streamcodec.streams import Signal
+from streamcodec.support.errors import InputError
+from streamcodec.support.settings import SettingError, setting
 
 MOST_TAPS = 2**16
 MOST_RATIO = 10_000

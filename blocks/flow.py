@@ -6,12 +6,12 @@ from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
-from streamcodec.errors import InputError
-from streamcodec.profiles import DEFAULT_PROFILE, Profile, resolve
+from streamcodec.codes.profiles import DEFAULT_PROFILE, Profile, resolve
+from streamcodec.codes.streams import Samples, Signal
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Item
-from streamcodec.settings import setting
-from streamcodec.streams import Samples, Signal
+from streamcodec.support.errors import InputError
+from streamcodec.support.settings import setting
 
 Anything = TypeVar("Anything", bound=Item)
 Waveform = TypeVar("Waveform", Samples, Signal)

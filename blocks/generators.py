@@ -5,14 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from streamcodec.codes.streams import Signal
 from streamcodec.dsp.noise import white_noise
 from streamcodec.dsp.oscillator import Oscillator
 from streamcodec.dsp.samples import Wave
+from streamcodec.io.raw import ItemType
 from streamcodec.runtime import Block
-from streamcodec.seeded import Seeded
-from streamcodec.settings import setting
-from streamcodec.storage.raw import ItemType
-from streamcodec.streams import Signal
+from streamcodec.runtime.seeded import Seeded
+from streamcodec.support.settings import setting
 
 
 class Generator(Block):

@@ -5,15 +5,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from streamcodec.arrays import Bools, Ints
-from streamcodec.errors import InputError
-from streamcodec.measurable import Meter
+from streamcodec.codes.measurable import Meter
+from streamcodec.codes.sparc.trace import TRACE_STEPS
+from streamcodec.codes.streams import Payloads, Symbols
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Frames
-from streamcodec.sparc.trace import TRACE_STEPS
-from streamcodec.stopwatch import run_time
-from streamcodec.streams import Payloads, Symbols
-from streamcodec.tally import Tally, bit_errors, describe_rate
+from streamcodec.support.arrays import Bools, Ints
+from streamcodec.support.errors import InputError
+from streamcodec.support.stopwatch import run_time
+from streamcodec.theory.tally import Tally, bit_errors, describe_rate
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from streamcodec.arrays import Floats
+from streamcodec.codes.streams import RealSignal, Samples, Signal
 from streamcodec.dsp.rates import RateChanger
-from streamcodec.errors import InputError
-from streamcodec.modem.devices import usual_rate
-from streamcodec.modem.header import modulate
-from streamcodec.modem.modes import DEFAULT_MODE, ModeName, burst_shape, find_mode
-from streamcodec.modem.transfer import GAP_SECONDS
-from streamcodec.modem.waveform import LEVEL, SAMPLE_RATE
+from streamcodec.io.devices import sound_rate
+from streamcodec.link.transfer import GAP_SECONDS
+from streamcodec.phy.header import modulate
+from streamcodec.phy.modes import DEFAULT_MODE, ModeName, burst_shape, find_mode
+from streamcodec.phy.waveform import LEVEL, SAMPLE_RATE
 from streamcodec.runtime import Block
-from streamcodec.settings import setting
-from streamcodec.streams import RealSignal, Samples, Signal
+from streamcodec.support.arrays import Floats
+from streamcodec.support.errors import InputError
+from streamcodec.support.settings import setting
 
 if TYPE_CHECKING:
-    from streamcodec.modem.link import Measurement
-    from streamcodec.modem.receiver import Burst, Receiver
+    from streamcodec.phy.measurement import Measurement
+    from streamcodec.phy.receiver import Burst, Receiver
 
 MOST_CHANNELS = 8
 _REMEMBERED_BURSTS = 31
@@ -116,7 +116,7 @@ class Demodulator(Block):
 
     def __enter__(self) -> Self:
         # Imported here because scipy.fft would slow the start of every other flowgraph.
-        from streamcodec.modem.receiver import load_kernels
+        from streamcodec.phy.receiver import load_kernels
 
         load_kernels()
         self._rates = RateChanger(SAMPLE_RATE)
@@ -134,7 +134,7 @@ class Demodulator(Block):
         size = abs(signal.values)
         self._at_full_scale += int(np.count_nonzero((size > 0.999) & (size <= 1)))
         self._samples += size.size
-        return self._listen(self._rates.convert(signal.values, usual_rate(signal.sample_rate)))
+        return self._listen(self._rates.convert(signal.values, sound_rate(signal.sample_rate)))
 
     def flush(self) -> Iterator[Samples]:
         yield from self._listen(self._rates.finish())
@@ -149,7 +149,7 @@ class Demodulator(Block):
         )
 
     def _listen(self, sound: Floats) -> Iterator[Samples]:
-        from streamcodec.modem.receiver import Receiver
+        from streamcodec.phy.receiver import Receiver
 
         if not len(sound):
             return
@@ -169,7 +169,7 @@ class Demodulator(Block):
 
     def _deliver(self, complete: bool) -> Iterator[Samples]:
         """Each burst once, however many channels heard it, so that the frames' numbers rise."""
-        from streamcodec.modem.diversity import best_hearing
+        from streamcodec.phy.diversity import best_hearing
 
         self._waiting.sort(key=lambda burst: burst.position)
         while self._waiting:

@@ -4,11 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from streamcodec.arrays import Floats
-from streamcodec.outer.bits import regroup
+from streamcodec.codes.sparc.outer.bits import regroup
+from streamcodec.codes.streams import Payloads, Samples
 from streamcodec.runtime import Block
-from streamcodec.settings import setting
-from streamcodec.streams import Payloads, Samples
+from streamcodec.support.arrays import Floats
+from streamcodec.support.settings import setting
 
 
 class Pam(Block):

@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from streamcodec.pictures import check_picture_path, picture
+from streamcodec.codes.streams import Samples, Signal, Symbols
+from streamcodec.dsp.spectra import Spectrogram
 from streamcodec.runtime import Block
-from streamcodec.settings import setting
-from streamcodec.spectra import Spectrogram
-from streamcodec.streams import Samples, Signal, Symbols
+from streamcodec.support.settings import setting
+from streamcodec.views.canvas import check_picture_path, picture
 
 from .file_bases import claim
 

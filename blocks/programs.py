@@ -8,15 +8,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from streamcodec.arrays import Bools, Ints, real_rows, whole_number_rows
-from streamcodec.errors import InputError, StreamcodecError
-from streamcodec.profiles import Profile, resolve
+from streamcodec.codes.profiles import Profile, resolve
+from streamcodec.codes.streams import Payloads, Samples, Signal
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Frames, Item
 from streamcodec.runtime.live import POLL_SECONDS, FedSource
 from streamcodec.runtime.mailbox import Mailbox
-from streamcodec.settings import setting
-from streamcodec.streams import Payloads, Samples, Signal
+from streamcodec.support.arrays import Bools, Ints, real_rows, whole_number_rows
+from streamcodec.support.errors import InputError, StreamcodecError
+from streamcodec.support.settings import setting
 
 _BATCH_VALUES = 2**16
 

@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, Self
 
-from streamcodec.code import Code
-from streamcodec.errors import DataLostError, InputError
-from streamcodec.extras import require
-from streamcodec.settings import setting
-from streamcodec.storage.byteio import NotReplacedError, drafted
-from streamcodec.storage.raw import ItemType, RawFormat, item_type_of
-from streamcodec.storage.sigmf_meta import (
+from streamcodec.codes.sparc.code import Code
+from streamcodec.codes.streams import Samples, Signal
+from streamcodec.io.byteio import NotReplacedError, drafted
+from streamcodec.io.raw import ItemType, RawFormat, item_type_of
+from streamcodec.io.sigmf_meta import (
     Recording,
     is_archive,
     meta_text,
@@ -20,7 +18,9 @@ from streamcodec.storage.sigmf_meta import (
     read_meta,
     sigmf_paths,
 )
-from streamcodec.streams import Samples, Signal
+from streamcodec.support.errors import DataLostError, InputError
+from streamcodec.support.extras import require
+from streamcodec.support.settings import setting
 
 from .file_bases import Reader, StreamWriter, Written
 
@@ -88,7 +88,7 @@ class SigmfSource(SampleReader):
         return self
 
     def _open_archive(self) -> Callable[[int], bytes]:
-        from streamcodec.storage.sigmf_archive import Archive
+        from streamcodec.io.sigmf_archive import Archive
 
         archive = Archive(self._file, self.path)
         self._recording = parse_meta(archive.read_meta, self.path, archive.data_name)

@@ -5,13 +5,13 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from streamcodec.arrays import Bools
-from streamcodec.errors import InputError
+from streamcodec.codes.streams import Payloads
 from streamcodec.runtime import Block, receives
 from streamcodec.runtime.clock import Timer
 from streamcodec.runtime.items import Frames
-from streamcodec.settings import setting
-from streamcodec.streams import Payloads
+from streamcodec.support.arrays import Bools
+from streamcodec.support.errors import InputError
+from streamcodec.support.settings import setting
 
 # Attempt a at frame n is sent as frame n * MOST_ATTEMPTS + a, so that each meets fresh noise.
 MOST_ATTEMPTS = 256

@@ -10,22 +10,22 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from streamcodec.arrays import Floats
+from streamcodec.codes.streams import RealSignal, Signal
 from streamcodec.dsp.rates import RateChanger
-from streamcodec.errors import InputError, StreamcodecError
-from streamcodec.modem.devices import (
+from streamcodec.io.devices import (
     BLOCK_FRAMES,
     LEAST_RATE,
     MOST_RATE,
     Direction,
     negotiate,
     portaudio,
-    usual_rate,
+    sound_rate,
 )
 from streamcodec.runtime import Block, LiveSource
 from streamcodec.runtime.live import Overruns
-from streamcodec.settings import setting
-from streamcodec.streams import RealSignal, Signal
+from streamcodec.support.arrays import Floats
+from streamcodec.support.errors import InputError, StreamcodecError
+from streamcodec.support.settings import setting
 
 _SETTLE_SECONDS = 0.5  # of silence around playback: cards swallow its start and cut its end
 _QUEUED_SECONDS = 1  # of sound that waits for the card, to cover a busy moment
@@ -185,7 +185,7 @@ class SoundCardSink(Card):
     def process(self, signal: RealSignal) -> None:
         if signal.values.ndim != 1:
             raise InputError("the sound card sink takes one channel")
-        sound = self._rates.convert(signal.values, usual_rate(signal.sample_rate))
+        sound = self._rates.convert(signal.values, sound_rate(signal.sample_rate))
         if not self._begun:
             self._begun = True
             self._settle()

@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from streamcodec.errors import InputError, StreamcodecError
-from streamcodec.modem.waveform import SAMPLE_RATE
-from streamcodec.settings import SettingError, setting
-from streamcodec.storage.byteio import PIPE
-from streamcodec.streams import RealSignal, Signal
+from streamcodec.codes.streams import RealSignal, Signal
+from streamcodec.io.names import PIPE
+from streamcodec.phy.waveform import SAMPLE_RATE
+from streamcodec.support.errors import InputError, StreamcodecError
+from streamcodec.support.settings import SettingError, setting
 
 from .file_bases import Reader, StreamWriter
 
@@ -44,7 +44,7 @@ class SoundFileSource(Reader):
     )
 
     def __enter__(self) -> Self:
-        from streamcodec.modem.recording import Recording
+        from streamcodec.io.sound_reader import Recording
 
         super().__enter__()
         self._name = "standard input" if self.path == PIPE else str(self.path)

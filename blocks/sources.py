@@ -6,15 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from streamcodec.arrays import Bytes, Ints
-from streamcodec.code import Code
+from streamcodec.codes.measurable import FrameSource
+from streamcodec.codes.profiles import DEFAULT_PROFILE, resolve
+from streamcodec.codes.sparc.code import Code
+from streamcodec.codes.streams import Payloads, Symbols
 from streamcodec.kernels.noise import fill_random
-from streamcodec.measurable import FrameSource
-from streamcodec.modem.modes import ModeOrProfile
-from streamcodec.profiles import DEFAULT_PROFILE, resolve
-from streamcodec.seeded import Seeded
-from streamcodec.settings import setting
-from streamcodec.streams import Payloads, Symbols
+from streamcodec.phy.modes import ModeOrProfile
+from streamcodec.runtime.seeded import Seeded
+from streamcodec.support.arrays import Bytes, Ints
+from streamcodec.support.settings import setting
 from streamcodec.theory import ebn0_from_snr
 
 

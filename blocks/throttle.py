@@ -5,9 +5,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from streamcodec.codes.streams import Samples, Signal
 from streamcodec.runtime.pacing import TICK_SECONDS, Pace, Pacer
-from streamcodec.settings import setting
-from streamcodec.streams import Samples, Signal
+from streamcodec.support.settings import setting
 
 from .flow import Waveform
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from streamcodec.errors import InputError
+from streamcodec.codes.streams import Payloads
 from streamcodec.runtime import Block
-from streamcodec.streams import Payloads
+from streamcodec.support.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from streamcodec.errors import DataLostError
-from streamcodec.modem.assembly import Assembly, parse_frame
-from streamcodec.modem.modes import DEFAULT_MODE, ModeName, find_mode
-from streamcodec.modem.transfer import MOST_BYTES, MOST_REPAIR_PERCENT, Plan, Transfer, payloads
-from streamcodec.settings import setting
-from streamcodec.storage.framing import Gaps
-from streamcodec.streams import Payloads
+from streamcodec.codes.streams import Payloads
+from streamcodec.link.assembly import Assembly, parse_frame
+from streamcodec.link.framing import Gaps
+from streamcodec.link.transfer import MOST_BYTES, MOST_REPAIR_PERCENT, Plan, Transfer, payloads
+from streamcodec.phy.modes import DEFAULT_MODE, ModeName, find_mode
+from streamcodec.support.errors import DataLostError
+from streamcodec.support.settings import setting
 
 from .file_bases import Reader, Writer
 

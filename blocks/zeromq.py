@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar, Literal, Self
 
-from streamcodec.errors import DataLostError, InputError
-from streamcodec.extras import require
+from streamcodec.codes.streams import Samples, Signal
+from streamcodec.io.raw import ItemType, RawFormat
 from streamcodec.runtime import Block
-from streamcodec.settings import setting
-from streamcodec.storage.raw import ItemType, RawFormat
-from streamcodec.streams import Samples, Signal
+from streamcodec.support.errors import DataLostError, InputError
+from streamcodec.support.extras import require
+from streamcodec.support.settings import setting
 
 MOST_MESSAGE_BYTES = 2**26
 _SENT_BYTES = 2**20

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .code import Code
     from .codec import Codec
-    from .errors import DataLostError, InputError, StreamcodecError
-    from .measurable import FrameSource, Meter, NoiseChannel
+    from .codes.measurable import FrameSource, Meter, NoiseChannel
+    from .codes.sparc.code import Code
+    from .codes.streams import Payloads, RealSignal, Samples, Signal, Symbols
     from .runtime import Block, Chain, Flowgraph, LiveSource, Message, Run, load_flowgraph, receives
-    from .seeded import Seeded
-    from .settings import setting
-    from .streams import Payloads, RealSignal, Samples, Signal, Symbols
+    from .runtime.seeded import Seeded
+    from .support.errors import DataLostError, InputError, StreamcodecError
+    from .support.settings import setting
 
 __all__ = [
     "Block",
@@ -38,21 +38,17 @@ __all__ = [
     "receives",
     "setting",
 ]
+# The lightest first.
+_HOMES = (
+    "support.errors", "support.settings", "codes.sparc.code", "runtime", "codes.streams",
+    "codes.measurable", "codec",
+)  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
     # Importing on first use keeps numba out of `streamcodec --help`.
     if name in __all__:
-        for module in (
-            "errors",
-            "settings",
-            "code",
-            "runtime",
-            "streams",
-            "seeded",
-            "measurable",
-            "codec",
-        ):
+        for module in _HOMES:
             if found := getattr(import_module(f".{module}", __name__), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,22 +8,22 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Bools, Bytes, Floats, Words, real_rows, whole_number_rows
-from .code import Code
-from .cores import thread_count
-from .errors import InputError, unknown
-from .outer.frame import OuterCode
-from .profiles import DEFAULT_PROFILE, Profile, resolve
-from .sparc.calibration import CalibratingDecoder, Method
-from .sparc.dense import DenseDictionary
-from .sparc.interfaces import Decisions, Decoder, Dictionary
-from .sparc.layered import LayeredDecoder
-from .sparc.layouts import Coupling
-from .sparc.least_squares import LeastSquaresDecoder
-from .sparc.spread import SpreadDictionary
-from .sparc.subsampled import HadamardDictionary
-from .sparc.successive import SuccessiveDecoder
-from .sparc.trace import Recorder
+from .codes.profiles import DEFAULT_PROFILE, Profile, resolve
+from .codes.sparc.calibration import CalibratingDecoder, Method
+from .codes.sparc.code import Code
+from .codes.sparc.dense import DenseDictionary
+from .codes.sparc.interfaces import Decisions, Decoder, Dictionary
+from .codes.sparc.layered import LayeredDecoder
+from .codes.sparc.layouts import Coupling
+from .codes.sparc.least_squares import LeastSquaresDecoder
+from .codes.sparc.outer.frame import OuterCode
+from .codes.sparc.spread import SpreadDictionary
+from .codes.sparc.subsampled import HadamardDictionary
+from .codes.sparc.successive import SuccessiveDecoder
+from .codes.sparc.trace import Recorder
+from .support.arrays import Bools, Bytes, Floats, Words, real_rows, whole_number_rows
+from .support.cores import thread_count
+from .support.errors import InputError, unknown
 from .theory.limits import snr_from_gap
 
 DecoderName = Literal[

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from .arrays import real_rows, whole_number_rows
+from .codes.streams import Payloads, Samples, Symbols
 from .runtime import Block, Flowgraph
 from .runtime.items import Item
-from .streams import Payloads, Samples, Symbols
+from .support.arrays import real_rows, whole_number_rows
 
 
 def _replay(items: Sequence[Item]) -> Block:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import hadamard
 from scipy.special import softmax
 
-from streamcodec import splitmix
+from streamcodec.support import splitmix
 
 TILE = 16
 ERASED = 1e6

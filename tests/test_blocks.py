@@ -8,8 +8,8 @@ from helpers import SMALL, batches
 from scipy import stats
 
 from streamcodec import Block, Code, Codec, Flowgraph, InputError, Samples, Signal, Symbols, blocks
-from streamcodec.modem.modes import burst_shape, find_mode
-from streamcodec.profiles import resolve
+from streamcodec.codes.profiles import resolve
+from streamcodec.phy.modes import burst_shape, find_mode
 from streamcodec.runtime.registry import installed_blocks
 from streamcodec.testing import check_block, run_block
 

@@ -10,10 +10,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from streamcodec import Code, Codec, InputError
+from streamcodec.codes.sparc.trace import Recorder
+from streamcodec.dsp.interpolation import sample_at
 from streamcodec.kernels.hadamard import hadamard
 from streamcodec.kernels.jit import kernel
-from streamcodec.modem.interpolation import sample_at
-from streamcodec.sparc.trace import Recorder
 
 CHECKED = bool(os.environ.get("NUMBA_BOUNDSCHECK"))
 

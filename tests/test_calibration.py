@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamcodec import Code, Codec, blocks, load_flowgraph
-from streamcodec.profiles import resolve
-from streamcodec.sparc.layered import LayeredDecoder
+from streamcodec.codes.profiles import resolve
+from streamcodec.codes.sparc.layered import LayeredDecoder
 from streamcodec.testing import check_block, run_block
 
 COUPLED = Code(

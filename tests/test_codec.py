@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.linalg import hadamard
 
-from streamcodec import Code, Codec, InputError, splitmix, theory
-from streamcodec.profiles import profile_names
+from streamcodec import Code, Codec, InputError, theory
+from streamcodec.codes.profiles import profile_names
+from streamcodec.support import splitmix
 
 BLOCK_PROFILES = [name for name in profile_names() if name.startswith("block")]
 

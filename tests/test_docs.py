@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from examples import pages_with_examples, run_examples
 
-from streamcodec.runtime import reference
 from streamcodec.runtime.registry import installed_blocks
+from streamcodec.views import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -14,14 +14,14 @@ from typer.testing import CliRunner
 
 from streamcodec import Codec, InputError
 from streamcodec.cli.app import app
-from streamcodec.errors import StreamcodecError
+from streamcodec.codes.profiles import profile_names, resolve
+from streamcodec.codes.sparc.outer.checks import _graph
+from streamcodec.codes.sparc.outer.frame import OuterCode
+from streamcodec.codes.sparc.outer.reed_solomon import field_tables
+from streamcodec.codes.sparc.outer.shape import OuterShape
 from streamcodec.lab import Sweep
 from streamcodec.lab.design import Design
-from streamcodec.outer.checks import _graph
-from streamcodec.outer.frame import OuterCode
-from streamcodec.outer.reed_solomon import field_tables
-from streamcodec.outer.shape import OuterShape
-from streamcodec.profiles import profile_names, resolve
+from streamcodec.support.errors import StreamcodecError
 from streamcodec.theory.coupled import coupled_wave
 
 OTHERS = [name for name in profile_names() if not name.startswith("block")]
@@ -82,7 +82,7 @@ def test_the_wave_needs_more_than_the_shannon_limit():
 
 
 RECIPES = re.findall(
-    r'# (--.*)\n\["(.*)"\]', files("streamcodec").joinpath("profiles.toml").read_text()
+    r'# (--.*)\n\["(.*)"\]', files("streamcodec.codes").joinpath("profiles.toml").read_text()
 )
 
 

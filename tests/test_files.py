@@ -11,8 +11,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from streamcodec import Codec, Payloads, blocks, load_flowgraph
+from streamcodec.link.framing import Packer, Unpacker
 from streamcodec.runtime import BlockError
-from streamcodec.storage.framing import Packer, Unpacker
 
 CAPACITY = Packer(Codec().payload_bytes).capacity
 DATA = np.random.default_rng(0).bytes(5 * CAPACITY + 100)

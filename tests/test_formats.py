@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from streamcodec import Codec, load_flowgraph, splitmix
+from streamcodec import Codec, load_flowgraph
+from streamcodec.codes.profiles import profile_names, resolve
 from streamcodec.lab.result_file import ResultFile
-from streamcodec.lab.rows import totals
-from streamcodec.modem.header import modulate
-from streamcodec.modem.modes import burst_shape, modes
-from streamcodec.profiles import profile_names, resolve
+from streamcodec.phy.header import modulate
+from streamcodec.phy.modes import burst_shape, modes
+from streamcodec.support import splitmix
+from streamcodec.theory.rows import totals
 
 GOLDEN = Path(__file__).parent / "golden"
 SMALL = {"sections": 100, "section_size": 16, "rate": 0.371, "gap_db": 5}

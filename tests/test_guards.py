@@ -11,7 +11,7 @@ import pytest
 from helpers import add_noise, random_payloads
 
 from streamcodec import Codec
-from streamcodec.profiles import profile_names, resolve
+from streamcodec.codes.profiles import profile_names, resolve
 
 LOSS_DB = 0.15
 # The frames' levels fan out this far each way. A long frame's whole waterfall is narrower, so it

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from scipy.linalg import hadamard
 
 from streamcodec import Codec
-from streamcodec.arrays import aligned_floats
+from streamcodec.codes.sparc.calibration import Fit
+from streamcodec.codes.sparc.layered import _messages
+from streamcodec.codes.sparc.outer.bits import regroup
 from streamcodec.kernels import checks, frame, noise, resample, subsampled
 from streamcodec.kernels.hadamard import hadamard as transform
 from streamcodec.kernels.jit import kernel
 from streamcodec.kernels.tile import Beliefs
-from streamcodec.outer.bits import regroup
-from streamcodec.sparc.calibration import Fit
-from streamcodec.sparc.layered import _messages
+from streamcodec.support.arrays import aligned_floats
 
 SEEDS = st.integers(0, 2**32)
 CODES = st.fixed_dictionaries(

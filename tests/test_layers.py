@@ -10,19 +10,16 @@ LAYERS = """
     __main__
     cli
     lab
-    gnuradio blocks testing
-    measurable
-    modem seeded streams dsp
-    pictures
-    storage
+    blocks gnuradio testing
+    views
+    link
+    phy
+    io channels
     codec
-    profiles
-    code
-    sparc tally spectra
-    outer theory runtime
+    codes
+    runtime dsp theory
     kernels
-    settings arrays cores extras splitmix signals stopwatch
-    errors
+    support
 """
 DEPTH = {part: depth for depth, line in enumerate(LAYERS.splitlines()) for part in line.split()}
 
@@ -49,4 +46,9 @@ def test_imports_run_one_way():
 
 def test_the_runtime_knows_nothing_of_codes():
     known = {used for user, used in imports() if user == "runtime"}
-    assert known == {"arrays", "cores", "errors", "settings", "signals", "stopwatch"}
+    assert known == {"support"}
+
+
+def test_only_the_public_modules_lie_outside_the_rooms():
+    loose = {path.stem for path in ROOT.glob("streamcodec/*.py")}
+    assert loose == {"__init__", "__main__", "codec", "testing"}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from streamcodec import Flowgraph, blocks
-from streamcodec.modem.modes import burst_shape, find_mode, modes
+from streamcodec.phy.modes import burst_shape, find_mode, modes
 
 LOSS_DB = 0.15
 # Mild, so that it is the noise that loses frames.

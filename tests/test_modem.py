@@ -15,11 +15,11 @@ from sound import DATA, MEDIA, RATE, receive, send, through
 
 from streamcodec import Signal, blocks, load_flowgraph
 from streamcodec.cli.advice import advice
-from streamcodec.modem import transfer
-from streamcodec.modem.assembly import Assembly, parse_frame
-from streamcodec.modem.interpolation import sample_at
-from streamcodec.modem.modes import burst_shape, find_mode, modes
-from streamcodec.modem.waveform import LEVEL
+from streamcodec.dsp.interpolation import sample_at
+from streamcodec.link import transfer
+from streamcodec.link.assembly import Assembly, parse_frame
+from streamcodec.phy.modes import burst_shape, find_mode, modes
+from streamcodec.phy.waveform import LEVEL
 from streamcodec.runtime import BlockError
 from streamcodec.testing import run_block
 from streamcodec.theory import to_db

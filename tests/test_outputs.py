@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from streamcodec import Flowgraph, InputError, Signal, blocks, load_flowgraph
+from streamcodec.io.byteio import open_input, write_whole
 from streamcodec.runtime import BlockError
-from streamcodec.storage.byteio import open_input, write_whole
 
 GOLDEN = Path(__file__).parent / "golden"
 DATA = np.random.default_rng(0).bytes(400)

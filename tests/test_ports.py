@@ -21,7 +21,8 @@ from streamcodec import (
     blocks,
     load_flowgraph,
 )
-from streamcodec.runtime import BlockError, drawing
+from streamcodec.runtime import BlockError
+from streamcodec.views import diagrams as drawing
 
 RAMP = np.arange(1, 41, dtype=np.float32)
 

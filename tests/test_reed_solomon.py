@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamcodec import InputError
-from streamcodec.outer.frame import OuterCode
-from streamcodec.outer.reed_solomon import PRIMITIVE_POLYNOMIALS, ReedSolomon
-from streamcodec.outer.shape import OuterShape
+from streamcodec.codes.sparc.outer.frame import OuterCode
+from streamcodec.codes.sparc.outer.reed_solomon import PRIMITIVE_POLYNOMIALS, ReedSolomon
+from streamcodec.codes.sparc.outer.shape import OuterShape
 
 code_for = cache(ReedSolomon)
 

@@ -9,7 +9,7 @@ import pytest
 from streamcodec import Codec, load_flowgraph
 from streamcodec.lab import plot
 from streamcodec.lab.result_file import ResultFile
-from streamcodec.lab.rows import totals
+from streamcodec.theory.rows import totals
 
 STORED = Path(__file__).parent / "golden" / "0.1.0"
 MESSAGE = (STORED / "message.bin").read_bytes()

@@ -14,15 +14,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamcodec import Flowgraph, InputError, StreamcodecError, blocks, load_flowgraph
+from streamcodec.codes.profiles import resolve
+from streamcodec.io.sigmf_meta import read_meta
 from streamcodec.lab.result_file import ResultFile
-from streamcodec.lab.rows import totals
-from streamcodec.modem import header
-from streamcodec.modem.modes import burst_shape, modes
-from streamcodec.pictures import check_picture_path
-from streamcodec.profiles import resolve
+from streamcodec.link.framing import Packer, Unpacker
+from streamcodec.phy import header
+from streamcodec.phy.modes import burst_shape, modes
 from streamcodec.runtime.files import shipped_flowgraphs
-from streamcodec.storage.framing import Packer, Unpacker
-from streamcodec.storage.sigmf_meta import read_meta
+from streamcodec.theory.rows import totals
+from streamcodec.views.canvas import check_picture_path
 
 GOLDEN = Path(__file__).parent / "golden"
 READERS = {

@@ -13,9 +13,9 @@ import pytest
 
 from streamcodec import Flowgraph, Signal, blocks
 from streamcodec.cli import listing
-from streamcodec.errors import InputError, StreamcodecError
-from streamcodec.modem import devices
+from streamcodec.io import devices
 from streamcodec.runtime import Block, BlockError
+from streamcodec.support.errors import InputError, StreamcodecError
 from streamcodec.testing import run_block
 
 SOUND = Signal(values=np.random.default_rng(0).uniform(0.1, 0.9, 60_001).astype(np.float32))

@@ -20,8 +20,8 @@ from sound import DATA, RATE, receive, send, through
 
 from streamcodec import blocks
 from streamcodec.cli.advice import advice
-from streamcodec.errors import InputError
 from streamcodec.runtime import BlockError
+from streamcodec.support.errors import InputError
 from streamcodec.testing import run_block
 
 NOISE = np.random.default_rng(0).integers(-9000, 9000, (70_001, 8)).astype(np.float32) / 2**15

@@ -19,17 +19,19 @@ from hypothesis import strategies as st
 from scipy import stats
 from typer.testing import CliRunner
 
-from streamcodec import Block, Flowgraph, InputError, Samples, blocks, stopwatch, theory
+from streamcodec import Block, Flowgraph, InputError, Samples, blocks, theory
 from streamcodec.cli.app import app
 from streamcodec.cli.ber import parse_values
-from streamcodec.lab import Sweep, curves, plot
+from streamcodec.codes.profiles import profile_text
+from streamcodec.lab import Sweep, plot
 from streamcodec.lab.result_file import ResultFile
-from streamcodec.lab.rows import Row, totals, without_repeats
-from streamcodec.pictures import picture
-from streamcodec.profiles import profile_text
-from streamcodec.tally import Tally
+from streamcodec.support import stopwatch
 from streamcodec.testing import run_block
 from streamcodec.theory.intervals import bursty_interval, proportion_interval
+from streamcodec.theory.rows import Row, totals, without_repeats
+from streamcodec.theory.tally import Tally
+from streamcodec.views import curves
+from streamcodec.views.canvas import picture
 
 
 def measure(subject=SMALL, values=(3,), swept="gap_db", params=None, **rules):

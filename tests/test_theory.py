@@ -3,9 +3,9 @@ import pytest
 from scipy import special
 
 from streamcodec import InputError, theory
+from streamcodec.codes.profiles import resolve
 from streamcodec.lab import Sweep
 from streamcodec.lab.figures import OPERATING_POINT, THEORY_POINT
-from streamcodec.profiles import resolve
 
 
 # From an independent Monte Carlo of 40,000 draws.

@@ -7,8 +7,8 @@ import pytest
 from scipy.special import softmax
 
 from streamcodec import Code, Codec, InputError, blocks, load_flowgraph, theory
+from streamcodec.codes.sparc.statistics import Deterministic, Received
 from streamcodec.lab import figures
-from streamcodec.sparc.statistics import Deterministic, Received
 from streamcodec.testing import check_block, run_block
 
 DICTIONARIES = ["gaussian", "bernoulli", "hadamard", "spread"]

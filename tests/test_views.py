@@ -10,8 +10,8 @@ from helpers import need
 from scipy import signal
 
 from streamcodec import Flowgraph, blocks, load_flowgraph
-from streamcodec.runtime import drawing
-from streamcodec.spectra import Spectrogram
+from streamcodec.dsp.spectra import Spectrogram
+from streamcodec.views import diagrams as drawing
 
 HOSTILE = 'a"]; <b>x</b> & `#'
 

@@ -8,8 +8,8 @@ import pytest
 import zmq
 
 from streamcodec import Flowgraph, Signal, blocks
-from streamcodec.errors import DataLostError
 from streamcodec.runtime import BlockError
+from streamcodec.support.errors import DataLostError
 
 MEGABYTE = Signal(values=np.ones(2**18, np.float32))
 PATTERNS = pytest.mark.parametrize("pattern", ["push", "pub"])

@@ -7,8 +7,8 @@ import threading
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from ..errors import InputError, StreamcodecError, describe_os_error
-from ..signals import stop_signals
+from ..support.errors import InputError, StreamcodecError, describe_os_error
+from ..support.signals import stop_signals
 
 _UNWIND_SECONDS = 0.8
 

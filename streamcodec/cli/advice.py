@@ -30,7 +30,7 @@ def advice(results: Results) -> str:
 
 
 def _about_the_link(link: Any) -> str:
-    from ..modem.modes import find_mode
+    from ..phy.modes import find_mode
 
     if link.all_zero:
         return (

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from ..support.errors import InputError
 from .display import live_text
 from .options import Assignments, Json
 from .sweep_tables import points_text, print_points, print_replay
@@ -57,11 +57,11 @@ def ber(
     as_json: Json = False,
 ) -> None:
     """Measure error rates over a range of noise levels, or of any parameter."""
+    from ..io.names import STDOUT, leads_to
     from ..lab import Sweep
     from ..lab.plan import plan_curve
     from ..lab.replay import replay
     from ..lab.requirements import Requirement
-    from ..storage.names import STDOUT, leads_to
 
     asked = {"ebn0_db": ebn0, "snr_db": snr, "gap_db": gap, "sweep": sweep, "find": find_fer}
     if len(given := [name for name, text in asked.items() if text is not None]) != 1:

@@ -38,7 +38,7 @@ def _searched_folder() -> Path:
 def _install(folder: Path) -> None:
     from importlib.resources import files
 
-    from ..storage.byteio import write_whole
+    from ..io.byteio import write_whole
 
     folder.mkdir(parents=True, exist_ok=True)
     for shipped in sorted(files("streamcodec.gnuradio").iterdir(), key=lambda file: file.name):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from ..support.errors import InputError
 
 
 def design(
@@ -32,10 +32,11 @@ def design(
     out: Annotated[Path, typer.Option(metavar="FILE.toml", help="[default: print it]")] = Path("-"),
 ) -> None:
     """Design a code, and write a profile file that every command takes in place of a name."""
+    from ..codes.profiles import profile_text
+    from ..io.byteio import write_whole
+    from ..io.names import PIPE
     from ..lab.design import Design
-    from ..profiles import profile_text
     from ..runtime.files import parse_assignments
-    from ..storage.byteio import PIPE, write_whole
     from ..theory import to_db
 
     if out != PIPE and (out.suffix.lower() != ".toml" or not out.parent.is_dir()):

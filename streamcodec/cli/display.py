@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TextIO
 
@@ -27,16 +27,6 @@ def _jsonable(value: Any) -> Any:
 def print_results(results: Results, as_json: bool, file: TextIO | None = None) -> None:
     if text := json.dumps(results, default=_jsonable) if as_json else results_text(results):
         print(text, file=file, flush=True)
-
-
-def table_text(rows: Iterable[Sequence[object]], align: str, gap: int = 2) -> str:
-    """Columns aligned by `align`, a string of < and >."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        (" " * gap).join(f"{c:{a}{w}}" for c, a, w in zip(row, align, widths, strict=True)).rstrip()
-        for row in cells
-    )
 
 
 @contextmanager

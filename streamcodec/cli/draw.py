@@ -13,8 +13,8 @@ def draw(
     graphviz: Annotated[bool, typer.Option("--graphviz", help="In place of Mermaid.")] = False,
 ) -> None:
     """Print a flowgraph as Mermaid or Graphviz."""
-    from ..runtime import drawing
     from ..runtime.files import FlowgraphFile
+    from ..views import diagrams as drawing
 
     file = FlowgraphFile(flowgraph)
     wiring = file.build(file.parse(assignments or ())).wiring

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import unknown
-from .display import table_text
+from ..support.errors import unknown
+from ..views.tables import table_text
 
 
 def profiles(
@@ -14,7 +14,7 @@ def profiles(
     ] = None,
 ) -> None:
     """List the shipped codes, and the noise that each was designed for."""
-    from ..profiles import profile_names, profile_text, resolve
+    from ..codes.profiles import profile_names, profile_text, resolve
     from ..theory import ebn0_from_snr, gap_db, to_db
 
     if shown is not None:
@@ -34,8 +34,8 @@ def blocks(
     markdown: Annotated[bool, typer.Option("--markdown", help="Describe them all.")] = False,
 ) -> None:
     """List the blocks, or one block's ports and settings."""
-    from ..runtime import reference
     from ..runtime.registry import installed_blocks
+    from ..views import reference
 
     known = installed_blocks()
     if markdown:
@@ -54,8 +54,8 @@ def blocks(
 
 def modes() -> None:
     """List the modem's modes. Each is named for its medium and the SNR that it needs."""
-    from ..modem.modes import DEFAULT_MODE, modes
-    from ..modem.transfer import Plan
+    from ..link.transfer import Plan
+    from ..phy.modes import DEFAULT_MODE, modes
 
     rows = [("mode", "band Hz", "SNR dB", "in band dB", "bit/s for 20 kB", "bit/s for 1 MB")]
     for name, mode in modes().items():
@@ -77,7 +77,7 @@ def modes() -> None:
 
 def devices() -> None:
     """List the sound cards."""
-    from ..modem.devices import cards, portaudio
+    from ..io.devices import cards, portaudio
 
     library = portaudio()
     rows: list[tuple[object, ...]] = [

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
+from ..views.tables import table_text
 from .advice import advice
-from .display import Results, table_text
+from .display import Results
 from .options import Device, Json, ModeOption, SampleRate
 from .run import run_shipped
 
@@ -28,9 +29,9 @@ def loopback(
     sample_rate: SampleRate = None,
 ) -> None:
     """Play and record at once, and report on the link. Exit with 1 if a frame is lost."""
-    from ..modem.modes import find_mode
-    from ..modem.transfer import GAP_SECONDS
-    from ..pictures import check_picture_path
+    from ..link.transfer import GAP_SECONDS
+    from ..phy.modes import find_mode
+    from ..views.canvas import check_picture_path
 
     if plot:
         check_picture_path(plot)
@@ -49,7 +50,9 @@ def loopback(
     report = _report(results, frames)
     print(json.dumps(report) if as_json else _text(report))
     if plot and (measurement := results["link"]._typical):
-        measurement.draw(plot)
+        from ..views.link import draw_link
+
+        draw_link(measurement, plot)
     if report["frame_errors"]:
         print(advice(results), file=sys.stderr)
         raise typer.Exit(1)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
+from ..views.watch import watch_text
 from .display import Results, live_text, print_results, results_text
 from .options import Assignments, FlowgraphName, Json, Threads
-from .watch import watch_text
 
 if TYPE_CHECKING:
     from ..runtime import Flowgraph
@@ -43,7 +43,7 @@ def run(
 
 def _free_streams(graph: "Flowgraph") -> list[TextIO]:
     """Those of standard output and error in which text would not end up among a sink's data."""
-    from ..storage.names import STDERR, STDOUT, destination, leads_to
+    from ..io.names import STDERR, STDOUT, destination, leads_to
 
     sinks = [block for block, output in graph.wiring.outputs.items() if not output]
     # A sink may claim more files than its `path`, and a user's own may claim none.
@@ -65,7 +65,7 @@ def run_graph(
 ) -> Results:
     """Run with live figures on a terminal. A signal gives the shell's usual exit status."""
     from ..runtime import Interrupted
-    from ..stopwatch import run_time
+    from ..support.stopwatch import run_time
 
     began = run_time()
 

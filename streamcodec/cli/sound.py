@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import DataLostError, InputError
+from ..support.errors import DataLostError, InputError
 from .advice import advice
 from .options import Device, ModeOption, SampleRate
 from .run import run_shipped

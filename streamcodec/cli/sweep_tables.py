@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from .display import Results, print_results, table_text
+from ..views.tables import table_text
+from .display import Results, print_results
 
 if TYPE_CHECKING:
     from ..lab import Point
-    from ..lab.rows import Row
+    from ..theory.rows import Row
 
 
 def _level(row: "Row") -> str:
@@ -29,7 +30,7 @@ def _level(row: "Row") -> str:
 
 
 def _cells(point: "Point", live: bool, intervals: bool) -> list[str]:
-    from ..tally import describe_rate
+    from ..theory.tally import describe_rate
 
     row, tally = point.total, point.total.tally
     bits = describe_rate(tally.bit_error_rate, tally.bit_error_interval, intervals)

@@ -22,8 +22,8 @@ def encode(
     They are raw float32, raw complex64 if OUT ends in .cf32, and SigMF if it ends in .sigmf-meta.
     A name that stands for another format, such as .wav or .cs8, is refused.
     """
-    from ..profiles import resolve
-    from ..storage.sigmf_meta import is_sigmf
+    from ..codes.profiles import resolve
+    from ..io.sigmf_meta import is_sigmf
 
     sink = "sigmf_sink" if is_sigmf(target) else "raw_sink"
     run_shipped("encode", input=source, output=target, profile=resolve(profile), sink=sink)
@@ -39,8 +39,8 @@ def decode(
 
     If any of it is lost, exit with 1, say which bytes, and keep the rest as OUT.partial.
     """
-    from ..profiles import resolve
-    from ..storage.sigmf_meta import is_sigmf
+    from ..codes.profiles import resolve
+    from ..io.sigmf_meta import is_sigmf
 
     kind, code = "sigmf_source" if is_sigmf(source) else "raw_source", profile and resolve(profile)
     run_shipped("decode", threads, input=source, output=target, profile=code, source=kind)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..errors import InputError
 from ..kernels import filters
+from ..support.errors import InputError
 from .samples import Wave, parts
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Ints
 from ..kernels.noise import add_noise
+from ..support.arrays import Ints
 from .samples import Wave, parts
 
 _NOISE_ROW = 512

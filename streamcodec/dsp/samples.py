@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..errors import InputError
+from ..support.arrays import Floats
+from ..support.errors import InputError
 
 Wave = NDArray[Any]  # float32 or complex64, in one dimension
 

@@ -10,11 +10,11 @@ import pmt
 from gnuradio import blocks, gr
 
 from ..codec import Codec
-from ..cores import thread_count
-from ..errors import DataLostError, InputError, StreamcodecError
-from ..profiles import DEFAULT_PROFILE, Profile
-from ..storage.framing import MOST_WAITING_BYTES, Packer, Piece, Unpacker
-from ..storage.raw import ItemType, RawFormat
+from ..codes.profiles import DEFAULT_PROFILE, Profile
+from ..io.raw import ItemType, RawFormat
+from ..link.framing import MOST_WAITING_BYTES, Packer, Piece, Unpacker
+from ..support.cores import thread_count
+from ..support.errors import DataLostError, InputError, StreamcodecError
 
 _ITEMS = {"float": np.float32, "complex": np.complex64}
 _WORK_DONE = -1

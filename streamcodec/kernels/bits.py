@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Words
+from ..support.arrays import Words
 from .jit import helper, kernel
 
 

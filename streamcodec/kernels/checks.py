@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, Words
+from ..support.arrays import Floats, Ints, Words
 from .frame import Frame, conclude, remember, survey
 from .hadamard import hadamard, hadamard_between
 from .jit import helper, inline, kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bools, Doubles, Floats
+from ..support.arrays import Bools, Doubles, Floats
 from .frame import ERASED
 from .jit import kernel
 from .lanes import TILE, lane_sum, load, maximum, splat, tagged, where_at_least

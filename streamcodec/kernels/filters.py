@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 from .jit import kernel
 from .lanes import TILE, load, multiply_add, splat, store
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Doubles, Floats, Ints, Words
+from ..support.arrays import Doubles, Floats, Ints, Words
 from .jit import helper, inline, kernel
 from .lanes import (
     TILE,

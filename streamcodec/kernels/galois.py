@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Ints, Words
+from ..support.arrays import Bools, Ints, Words
 from .jit import helper, inline, kernel
 from .lanes import TILE, Lanes, load, splat, store, xor
 

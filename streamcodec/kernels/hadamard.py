@@ -1,6 +1,6 @@
 """The Walsh-Hadamard transform of sixteen columns at once."""
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 from .jit import inline
 from .lanes import TILE, Lanes, butterfly, load, store
 

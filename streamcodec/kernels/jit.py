@@ -18,7 +18,7 @@ _FOLDER = Path(__file__).parent
 _SOURCE_DIGEST = zlib.crc32(
     b"".join(
         path.read_bytes()
-        for path in sorted([*_FOLDER.glob("*.py"), _FOLDER.parent / "splitmix.py"])
+        for path in sorted([*_FOLDER.glob("*.py"), _FOLDER.parent / "support/splitmix.py"])
     )
     + bytes([bool(numba.config.BOUNDSCHECK)])
 )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Words
+from ..support.arrays import Words
 from .bits import regroup
 from .frame import ERASED, Frame, forget, remember, step, survey, take_in
 from .galois import Tables, Workspace, locate, start_locator

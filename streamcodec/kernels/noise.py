@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints
-from ..splitmix import GOLDEN, mix
+from ..support.arrays import Floats, Ints
+from ..support.splitmix import GOLDEN, mix
 from .jit import helper, inline, kernel
 from .oscillator import half_angle
 

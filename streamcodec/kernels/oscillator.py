@@ -3,7 +3,7 @@ drifts, and a sample does not depend on where its batch began."""
 
 import numpy as np
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 from .jit import inline, kernel
 
 _f32 = np.float32

@@ -1,6 +1,6 @@
 """Band-limited interpolation at arbitrary instants."""
 
-from ..arrays import Doubles, Floats
+from ..support.arrays import Doubles, Floats
 from .jit import kernel
 from .lanes import TILE, lane_sum, load, splat
 

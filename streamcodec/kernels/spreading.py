@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Words
+from ..support.arrays import Floats, Words
 from .hadamard import hadamard
 from .jit import helper, inline, kernel
 from .lanes import TILE, Lanes, load, splat, store

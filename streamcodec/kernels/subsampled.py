@@ -4,7 +4,7 @@ An index splits into a row of sixteen and a lane. The transform runs down the ro
 four stages are taken only at the sampled places, from a table of order sixteen.
 """
 
-from ..arrays import Floats, Ints
+from ..support.arrays import Floats, Ints
 from .hadamard import hadamard
 from .jit import kernel
 from .lanes import TILE, lane_sum, load, splat, store

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 from .hadamard import hadamard_between, load4, store4, transform4
 from .jit import inline
 from .lanes import (

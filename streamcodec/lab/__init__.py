@@ -1,6 +1,6 @@
 """Experiments built on flowgraphs: sweeps, result files, code design and pictures."""
 
-from .curves import plot
+from .plotting import plot
 from .sweep import Point, Sweep
 
 __all__ = ["Point", "Sweep", "plot"]

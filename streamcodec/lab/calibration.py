@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from .. import theory
-from ..arrays import Doubles
-from ..measurable import FrameSource, NoiseChannel
+from ..codes.measurable import FrameSource, NoiseChannel
+from ..codes.streams import Samples
 from ..runtime import Block, Flowgraph
 from ..runtime.block import Pin
-from ..streams import Samples
+from ..support.arrays import Doubles
 
 _PRECISION = 0.002  # of the power, as a standard error: 0.01 dB
 _SIGNIFICANT = 3  # standard errors

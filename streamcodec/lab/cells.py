@@ -5,9 +5,9 @@ import re
 from dataclasses import asdict, fields
 from typing import Any
 
-from ..errors import InputError
-from ..tally import Tally
-from .rows import Row
+from ..support.errors import InputError
+from ..theory.rows import Row
+from ..theory.tally import Tally
 
 FORMAT = "v1"  # the last cell, so that a row that was cut short shows it
 COUNTS = [count.name for count in fields(Tally)]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from .. import theory
-from ..code import Code
-from ..errors import StreamcodecError
-from ..settings import Checked, exactly_one, setting
-from ..tally import Tally
+from ..codes.sparc.code import Code
+from ..support.errors import StreamcodecError
+from ..support.settings import Checked, exactly_one, setting
+from ..theory.tally import Tally
 from .proposals import Brief, long_shots, propose
 from .sweep import Sweep
 

@@ -8,15 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from .. import blocks, theory
-from ..arrays import Doubles
-from ..code import Code
-from ..errors import InputError
-from ..outer.frame import OuterCode
-from ..pictures import picture
+from ..codes.sparc.code import Code
+from ..codes.sparc.outer.frame import OuterCode
+from ..codes.streams import Symbols
+from ..io.names import PIPE
 from ..runtime import Block, Flowgraph
-from ..storage.byteio import PIPE
-from ..streams import Symbols
+from ..support.arrays import Doubles
+from ..support.errors import InputError
 from ..theory.intervals import proportion_interval
+from ..views.canvas import picture
 
 OPERATING_POINT = Code(
     sections=512,

@@ -24,7 +24,7 @@ from typing import Any
 import cloudpickle  # type: ignore[import-untyped]
 from pydantic.fields import FieldInfo
 
-from ..code import Code
+from ..codes.sparc.code import Code
 from ..runtime import Block
 from . import digests
 

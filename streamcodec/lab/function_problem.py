@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, unknown
-from ..stopwatch import run_time
-from ..tally import Tally
+from ..support.errors import InputError, unknown
+from ..support.stopwatch import run_time
+from ..theory.tally import Tally
 from .digests import digest
 from .fingerprint import Fingerprint
 from .problem import Identity, Outcome, Problem

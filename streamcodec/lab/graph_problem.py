@@ -10,21 +10,22 @@ from weakref import WeakSet
 
 import numpy as np
 
-from .. import splitmix
-from ..errors import InputError, unknown
-from ..measurable import FrameSource, Meter, NoiseChannel
-from ..modem.modes import mode_or_profile, modes
-from ..profiles import CodeLike, is_profile, profile_names
+from ..codes.measurable import FrameSource, Meter, NoiseChannel
+from ..codes.profiles import CodeLike, is_profile, profile_names
+from ..codes.streams import Signal
+from ..phy.modes import mode_or_profile, modes
 from ..runtime import Block, Flowgraph
 from ..runtime.files import FlowgraphFile, shipped_flowgraphs
-from ..settings import changed, differences, fields_of
-from ..stopwatch import run_time
-from ..streams import Signal
-from ..tally import Tally
+from ..support import splitmix
+from ..support.errors import InputError, unknown
+from ..support.settings import changed, differences, fields_of
+from ..support.stopwatch import run_time
+from ..theory.rows import NOISE_LEVELS
+from ..theory.tally import Tally
 from .calibration import calibrate, level
 from .digests import digest, text_digest
 from .fingerprint import Fingerprint
-from .problem import NOISE_LEVELS, Identity, Outcome, Problem, short_key
+from .problem import Identity, Outcome, Problem, short_key
 
 _SET_BY_THE_SWEEP = {"frames", "first_frame", "batch"}
 _WARM_UP_BATCH = 8  # where a batch has fewer frames, a spare one would slow a short sweep

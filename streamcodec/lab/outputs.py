@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import InputError
-from ..storage.names import PIPE, identity
+from ..io.names import PIPE, identity
+from ..support.errors import InputError
 
 
 def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..code import Code
-from ..errors import InputError
-from ..profiles import CodeLike
+from ..codes.profiles import CodeLike
+from ..codes.sparc.code import Code
 from ..runtime import Flowgraph
+from ..support.errors import InputError
+from ..theory.rows import NOISE_LEVELS
 from .function_problem import FunctionProblem, Simulation
 from .graph_problem import GraphProblem, open_file
-from .problem import NOISE_LEVELS, Problem
+from .problem import Problem
 
 Subject = CodeLike | Flowgraph | Simulation
 

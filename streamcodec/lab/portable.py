@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import InputError
 from ..runtime import Flowgraph
 from ..runtime.files import FlowgraphFile
+from ..support.errors import InputError
 from .graph_problem import GraphProblem
 from .problem import Outcome, Problem
 

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Ints
-from ..tally import Tally
+from ..support.arrays import Ints
+from ..theory.tally import Tally
 from .fingerprint import Fingerprint
-
-NOISE_LEVELS = "ebn0_db", "snr_db", "gap_db"
 
 
 class Outcome(NamedTuple):

@@ -7,9 +7,9 @@ from itertools import product
 from statistics import NormalDist
 from typing import Any
 
-from ..code import Code
-from ..outer.shape import CRC_BYTES, OuterShape
-from ..settings import SettingError
+from ..codes.sparc.code import Code
+from ..codes.sparc.outer.shape import CRC_BYTES, OuterShape
+from ..support.settings import SettingError
 from ..theory import UpdateFunction
 from ..theory.coupled import coupled_wave
 from ..theory.levels import best_levels

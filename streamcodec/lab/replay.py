@@ -3,9 +3,9 @@
 from typing import Any, Self
 
 from .. import blocks
-from ..errors import InputError
+from ..codes.streams import Symbols
 from ..runtime import Block, Flowgraph
-from ..streams import Symbols
+from ..support.errors import InputError
 from .graph_problem import GraphProblem
 from .problem import Problem
 

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from ..errors import InputError, unknown
-from .rows import Row
+from ..support.errors import InputError, unknown
+from ..theory.rows import Row
 
 _FIGURES = "fer", "ber", "ser", "undetected", "ebn0"
 

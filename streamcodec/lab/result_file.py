@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from ..errors import InputError, blamed_on
-from ..storage.byteio import open_input
-from ..storage.names import own_descriptor
+from ..io.byteio import open_input
+from ..io.names import own_descriptor
+from ..support.errors import InputError, blamed_on
+from ..theory.rows import Row
 from .cells import COLUMNS, HEADER, NEEDED, cells_of, row_from
-from .rows import Row
 
 MOST_BYTES = 2**26
 # A name and then a number, or part of a name. Anything else may be a note of the user's.

@@ -11,15 +11,15 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
-from ..errors import InputError
-from ..profiles import files_read
-from ..settings import Checked, setting
+from ..codes.profiles import files_read
+from ..support.errors import InputError
+from ..support.settings import Checked, setting
+from ..theory.rows import MOST_LISTED_FAILURES, NOISE_LEVELS, Row, without_repeats
 from .outputs import refuse_overwriting
 from .plan import Curve, Subject, label, plan_curve
 from .pools import open_pool
-from .problem import NOISE_LEVELS, Outcome, Problem
+from .problem import Outcome, Problem
 from .result_file import ResultFile
-from .rows import MOST_LISTED_FAILURES, Row, without_repeats
 
 _SAVE_SECONDS = 1.0
 _FOUND_WITHIN_DB = 0.03

@@ -8,6 +8,7 @@ from .items import Message
 from .live import LiveSource
 from .ports import receives
 from .running import Run
+from .seeded import Seeded
 
 __all__ = [
     "Block",
@@ -18,6 +19,7 @@ __all__ = [
     "LiveSource",
     "Message",
     "Run",
+    "Seeded",
     "load_flowgraph",
     "receives",
 ]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from ..errors import InputError, unknown
-from ..settings import Checked, setting
+from ..support.errors import InputError, unknown
+from ..support.settings import Checked, setting
 from .items import Frames, Item
 from .place import Place
 from .ports import Ports, methods_of, ports_of

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import InputError
-from ..stopwatch import run_time
+from ..support.errors import InputError
+from ..support.stopwatch import run_time
 
 _LEAST_WAIT_SECONDS = 1e-4  # so as not to spin while the clock stands still
 

@@ -3,7 +3,7 @@
 import traceback
 from typing import Any
 
-from ..errors import InputError, StreamcodecError, describe_os_error
+from ..support.errors import InputError, StreamcodecError, describe_os_error
 
 Results = dict[str, Any]
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TypeVar
 
-from ..cores import thread_count
-from ..errors import InputError, unknown
+from ..support.cores import thread_count
+from ..support.errors import InputError, unknown
 from .block import Block
 from .clock import CLOCKS
 from .failures import Results

@@ -5,7 +5,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from ..arrays import Doubles, Ints
+from ..support.arrays import Doubles, Ints
 
 Kind = TypeVar("Kind", bound="Item")
 

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from ..errors import InputError, StreamcodecError
+from ..support.errors import InputError, StreamcodecError
 from .edges import MOST_WAITING_BYTES, Edge, End
 from .items import Frames, Item, Stretch
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from ..settings import setting
+from ..support.settings import setting
 from .block import Block
 from .items import Item, Stretch
 from .mailbox import Mailbox

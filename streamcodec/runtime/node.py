@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..errors import StreamcodecError
-from ..stopwatch import loading
+from ..support.errors import StreamcodecError
+from ..support.stopwatch import loading
 from .block import Block, Output
 from .calls import Calls
 from .edges import MOST_WAITING_BYTES, Edge, End

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
-from ..errors import InputError
+from ..support.errors import InputError
 from .items import Item
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])

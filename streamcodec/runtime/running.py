@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from ..errors import InputError, StreamcodecError
-from ..signals import caught_signals
+from ..support.errors import InputError, StreamcodecError
+from ..support.signals import caught_signals
 from .block import Block
 from .calls import LeftBehind
 from .clock import Clock

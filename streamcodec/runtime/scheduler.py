@@ -10,7 +10,7 @@ each turn begins only when all other work has settled.
 
 import threading
 
-from ..errors import StreamcodecError
+from ..support.errors import StreamcodecError
 from .block import Block
 from .clock import Clock, SimulatedClock
 from .edges import MOST_WAITING_BYTES, QUEUED_BATCHES, Edge, End

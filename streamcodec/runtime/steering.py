@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..errors import InputError, unknown
-from ..settings import SettingError, changed, differences, is_fixed
+from ..support.errors import InputError, unknown
+from ..support.settings import SettingError, changed, differences, is_fixed
 from .block import Block, Chain
 from .wiring import Wiring
 

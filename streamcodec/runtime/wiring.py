@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
-from ..errors import InputError
+from ..support.errors import InputError
 from .block import Block, Chain, Pin
 from .items import Frames, Stretch
 from .ports import Port

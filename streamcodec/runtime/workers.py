@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-from ..errors import StreamcodecError
+from ..support.errors import StreamcodecError
 
 
 def start_thread(work: Callable[[], Any]) -> threading.Thread:

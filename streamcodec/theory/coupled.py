@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Doubles
+from ..support.arrays import Doubles
 from .section import expected_weight, section_error_probability
 
 _PLACES = 24  # in a window

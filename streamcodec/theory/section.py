@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Doubles
+from ..support.arrays import Doubles
 
 _SHIFTS = np.linspace(0, 13, 66)
 NORMAL_POINTS = np.linspace(-9, 9, 451)

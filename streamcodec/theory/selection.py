@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Doubles
+from ..support.arrays import Doubles
 
 _RISK = 0.05
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Doubles
-from ..errors import InputError
+from ..support.arrays import Doubles
+from ..support.errors import InputError
 from .coupled import frame_evolution
 from .section import (
     NORMAL_POINTS,

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError, unknown
+from ...support.errors import InputError, unknown
 from ..graph import Flowgraph
 from .python_flowgraph import PythonFlowgraph
 from .yaml_document import parse_value

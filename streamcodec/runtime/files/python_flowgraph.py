@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ...errors import InputError
+from ...support.errors import InputError
 from ..block import Block
 from ..graph import Flowgraph
 

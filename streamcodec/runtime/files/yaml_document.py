@@ -10,7 +10,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq, TaggedScalar
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarbool import ScalarBoolean
 
-from ...errors import InputError
+from ...support.errors import InputError
 
 MOST_BYTES = 2**18
 MOST_VALUES = 100_000  # after aliases are expanded

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ...errors import InputError, unknown
+from ...support.errors import InputError, unknown
 from ..block import Block, Chain
 from ..clock import CLOCKS
 from ..graph import Flowgraph

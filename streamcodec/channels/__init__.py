@@ -1,0 +1,1 @@
+"""Simulated impairments, on plain arrays."""

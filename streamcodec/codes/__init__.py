@@ -1,0 +1,1 @@
+"""The codes, their profiles, and the streams that carry their frames."""

@@ -1,0 +1,1 @@
+"""Devices and users' files: opening them safely, and the layouts of what is in them."""

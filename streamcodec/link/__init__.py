@@ -1,0 +1,1 @@
+"""Files as frames and back: framing, repair and reassembly."""

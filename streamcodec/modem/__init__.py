@@ -1,1 +1,0 @@
-"""The sound-card modem: OFDM bursts that each stand alone, and files made of them."""

@@ -1,0 +1,1 @@
+"""The modem's physical layer: OFDM bursts that each stand alone."""

@@ -1,1 +1,0 @@
-"""Users' files: opening them safely, and the layouts of what we put in them."""

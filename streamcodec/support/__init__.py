@@ -1,0 +1,1 @@
+"""What every room needs: errors, settings, arrays, cores, seeds, signals and time."""

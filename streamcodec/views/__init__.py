@@ -1,0 +1,1 @@
+"""Pictures and tables of a flowgraph, of a link and of results."""
