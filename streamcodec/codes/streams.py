@@ -1,15 +1,15 @@
 """What flows between blocks. Each item is a batch, with its side information as fields."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.items import Frames, Stretch
-from ..runtime.ports import REAL
+from ..runtime.items import Frames
 from ..support.arrays import Bools, Bytes, Doubles, Floats, Words
 from ..support.errors import InputError
+from .signal import RealSignal as RealSignal
+from .signal import Signal as Signal
 from .sparc.code import Code
 
 
@@ -63,15 +63,3 @@ class Samples(Frames):
         variance = None if known is None else known / gain**2
         values = np.divide(self.values, gain, dtype=np.float32)
         return replace(self, values=values, noise_variance=variance, gain=None)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Signal(Stretch):
-    """Real or complex samples that know nothing of frames."""
-
-    # float32 or complex64 (samples,), or (samples, channels) from a source that was asked for all
-    values: NDArray[Any]
-    code: Code | None = None  # if a recording names one
-
-
-RealSignal = Annotated[Signal, REAL]  # for an input that refuses complex samples
