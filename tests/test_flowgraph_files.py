@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -119,6 +120,7 @@ def test_exit_status(cli):
 
 
 def test_listings(cli):
+    assert cli("--version").stdout.split() == [b"streamcodec", version("streamcodec").encode()]
     assert b"block-1.5" in cli("profiles").stdout
     assert b"soft_decoder" in cli("blocks").stdout
     assert b"ebn0_db" in cli("blocks", "awgn").stdout

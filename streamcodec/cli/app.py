@@ -1,5 +1,7 @@
 """The list of commands. Each imports what it needs when it runs, to keep `--help` quick."""
 
+from typing import Annotated
+
 import typer
 
 from . import ber, companion, design, draw, figures, listing, loopback, plot, run, sound, transcode
@@ -12,6 +14,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("streamcodec", version("streamcodec"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 for _command in (
     run.run,
     transcode.encode,

@@ -24,7 +24,7 @@ def _edges(wiring: Wiring) -> Iterator[tuple[int, int, str, bool]]:
     for target, connection in wiring.feeds.items():
         source = connection.source
         label = str(wiring.outputs[source.block][source.port].shared_with(connection.port))
-        if len(wiring.outputs[source.block]) > 1:
+        if source != source.block.netlist.exit:
             label += f" from {source.port}"
         if target not in target.block.netlist.entry:
             label += f" to {target.port}"
