@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from . import ber, companion, design, draw, figures, listing, loopback, plot, run, sound, transcode
+from .startup import with_libraries_loaded
 
 app = typer.Typer(
     help="A streaming codec built on sparse superposition codes.",
@@ -45,6 +46,9 @@ for _command in (
     design.design,
     figures.figures,
     draw.draw,
+):
+    app.command()(with_libraries_loaded(_command))
+for _command in (
     companion.companion,
     listing.profiles,
     listing.modes,
