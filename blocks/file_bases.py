@@ -59,10 +59,14 @@ class Reader(FileBlock):
     def __enter__(self) -> Self:
         claim(self, False, *self._paths())
         self._file = open_input(self._paths()[-1])
+        self._seekable = self._file.seekable()
         return self
 
     def __exit__(self, *failure: Any) -> None:
         self._file.close()
+
+    def is_prompt(self) -> bool:
+        return self._seekable
 
 
 class Writer(FileBlock):
@@ -77,9 +81,12 @@ class Writer(FileBlock):
         if partial := self._output.keep_partial():
             logging.getLogger("streamcodec").warning("What was written so far is in %s", partial)
 
+    def is_prompt(self) -> bool:
+        return self._output.can_skip
+
     def worth_waiting_for(self) -> bool:
         """Not for a pipe, whose reader may never come back."""
-        return self._output.can_skip
+        return self.is_prompt()
 
 
 class StreamWriter(Writer):

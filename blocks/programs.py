@@ -19,6 +19,7 @@ from streamcodec.support.errors import InputError, StreamcodecError
 from streamcodec.support.settings import setting
 
 _BATCH_VALUES = 2**16
+_KEPT_AFTER_A_STOP = 64  # batches
 
 
 class ProgramSource(Block):
@@ -97,10 +98,11 @@ class QueueSource(ProgramSource, FedSource):
     def put(self, values: Any, timeout: float | None = None) -> None:
         """The values are copied. After `timeout` seconds without room, it raises TimeoutError."""
         own = values.copy() if isinstance(values, np.ndarray | bytearray) else values
-        item = self._item(own, self._frames)
-        if not self._mailbox.put(item, timeout):
-            raise StreamcodecError(f"'{self.place.name}' was closed, or its graph has ended")
-        self._frames += len(item)
+        with self._mailbox.numbering:
+            item = self._item(own, self._frames)
+            if not self._mailbox.put(item, timeout):
+                raise StreamcodecError(f"'{self.place.name}' was closed, or its graph has ended")
+            self._frames += len(item)
 
     def close(self) -> None:
         """End the stream, after all that was put."""
@@ -137,6 +139,9 @@ class QueueSink(Block):
             with suppress(TimeoutError):
                 self._mailbox.put(stream, POLL_SECONDS, even_if_full=self.place.stopping.is_set())
                 return
+
+    def finished(self) -> bool:
+        return len(self._mailbox) >= self.capacity + _KEPT_AFTER_A_STOP
 
     def flush(self) -> None:
         self._mailbox.close()

@@ -223,3 +223,91 @@ def test_waiting_for_a_message_that_cannot_come_names_the_block():
         StreamcodecError, match=r"'patient' is not ready.*lossy >> patient\.answers"
     ):
         Flowgraph(blocks.BitSource() >> patient >> Lossy(share=1) >> patient.answers).run()
+
+
+class Fader(Block):
+    def __enter__(self):
+        self.gain = 1.0
+        return self
+
+    def process(self, signal: Signal) -> Signal:
+        return replace(signal, values=self.gain * signal.values)
+
+    @receives("level")
+    def correct(self, level: Message) -> None:
+        self.gain /= level.values**0.5
+
+
+class Rms(Block):
+    def process(self, signal: Signal) -> Message:
+        return Message(values=float(signal.values.std()))
+
+
+def test_neither_a_file_nor_a_heavy_block_moves_a_loops_answers():
+    def faded(before, sink):
+        fader, noise = Fader(), blocks.NoiseSource(amplitude=5, samples=50_000, batch=500)
+        Flowgraph(noise >> before >> fader >> sink, fader >> Rms() >> fader.level).run(2)
+        return fader.gain
+
+    heavy = type("Heavy", (blocks.Gain,), {"parallel": True})()
+    plain = faded(blocks.Gain(), blocks.NullSink())
+    assert plain == pytest.approx(0.2, abs=0.03)
+    assert faded(heavy, blocks.NullSink()) == plain
+    assert {faded(blocks.Gain(), blocks.RawSink(path="out")) for _ in range(4)} == {plain}
+
+
+class Reporting(Block):
+    seconds_of_work: float = 0
+
+    def __enter__(self):
+        self.place.every(0.005, lambda: time.sleep(self.seconds_of_work))
+        return self
+
+    def process(self, signal: Signal) -> Message:
+        return Message(values=len(signal))
+
+
+def test_a_slow_repeating_timer_does_not_starve_its_block():
+    source, sink = blocks.NullSource(samples=9, batch=1), blocks.NullSink()
+    slow = source >> blocks.Throttle(sample_rate=300) >> Reporting(seconds_of_work=0.01)
+    assert Flowgraph(slow >> sink).start().wait(60)["null_sink"].items == 9
+
+
+@pytest.mark.parametrize("clock", ["real", "simulated"])
+def test_a_repeating_report_does_not_keep_a_finished_loop_alive(clock):
+    class Asked(Block):
+        def process(self) -> Iterator[Signal]:
+            yield Signal(values=np.zeros(5))
+
+        @receives("counts")
+        def note(self, count: Message) -> None:
+            self.noted = count.values
+
+    source = Asked()
+    Flowgraph(source >> Reporting() >> source.counts, clock=clock).start().wait(60)
+    assert source.noted == 5
+
+
+def test_a_simulated_clock_rests_while_a_queue_is_idle():
+    report = Reporting()
+    with Flowgraph(blocks.QueueSource() >> report >> Log(), clock="simulated").start():
+        time.sleep(0.1)
+        assert report.place.now() == 0
+
+
+def test_what_one_loop_flushes_still_gets_through_the_next():
+    class Last(Countdown):
+        def flush(self):
+            return Message(values=4)
+
+    first, one, other, log = Last(first=0), Relay(), Countdown(), Log()
+    Flowgraph(
+        first >> Countdown() >> first, first >> one.start, one >> other >> one, other >> log
+    ).run()
+    assert [value for _, value in log.entries] == [3, 1]
+
+
+class Relay(Countdown):
+    @receives("start")
+    def begin(self, ball: Message) -> Message:
+        return ball

@@ -1,6 +1,6 @@
 """Named outputs, joins of signals, and chains with ports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -140,6 +140,51 @@ def test_what_cannot_be_joined_or_taken_is_named():
         Flowgraph(ramp() >> add >> blocks.Gain() >> add.second)
 
 
+@pytest.mark.parametrize("beside", ["queue", "throttle"])
+def test_a_join_waits_for_a_slow_branch_whatever_else_is_waiting(beside):
+    class Hoard(Block):
+        def __enter__(self):
+            self.held = []
+            return self
+
+        def process(self, signal: Signal) -> Signal | None:
+            self.held.append(signal)
+
+        def flush(self):
+            return tuple(self.held)
+
+    source, add, sink = Pieces(sizes=[1] * 200), Sum(), blocks.QueueSink(capacity=200)
+    other = blocks.QueueSource() if beside == "queue" else blocks.NullSource() >> blocks.Throttle()
+    with Flowgraph(
+        source >> Hoard() >> add >> sink, source >> add.second, other >> blocks.NullSink()
+    ).start():
+        assert [sink.get(60).values[0] for _ in range(200)] == list(range(0, 400, 2))
+
+
+def test_a_block_may_look_for_attributes_that_it_lacks():
+    class Careful(Chain):
+        typo: bool = False
+
+        def __post_init__(self):
+            assert not hasattr(self, "signal")
+
+        def expand(self):
+            return blocks.Gain(factor=self.factr if self.typo else getattr(self, "factor", 2))
+
+    assert (collected(ramp() >> Careful().signal) == 2 * RAMP).all()
+    assert not hasattr(Sum(), "output")
+    with pytest.raises(InputError, match=r"Careful\.expand: .*'factr'"):
+        collected(ramp() >> Careful(typo=True))
+
+
+def test_a_tuple_that_is_declared_to_be_several_items_is_that():
+    class Twice(Block):
+        def process(self, signal: Signal) -> Iterable[Signal]:
+            return signal, signal
+
+    assert len(collected(ramp() >> Twice())) == 2 * len(RAMP)
+
+
 def test_a_chain_has_ports_of_its_own():
     class Triple(Chain):
         def expand(self):
@@ -198,3 +243,11 @@ def test_the_same_in_yaml():
 def test_mistakes_in_a_chain_name_their_line(old, new, line, message):
     with pytest.raises(InputError, match=rf"^a\.yaml:{line}: .*{message}"):
         load(CHAIN.replace(old, new))
+
+
+def test_nested_chains_and_repeated_connections_stay_cheap():
+    nested = "".join(f"  c{n}: {{inputs: {{a: [c{n - 1}, c{n - 1}]}}}}\n" for n in range(1, 99))
+    head = f"blocks:\n  s: {{type: null_source, samples: 3}}\n  c0: null_sink\n{nested}connect:\n"
+    assert load(head + "  - s >> c98").run()["c0"].items == 3
+    with pytest.raises(InputError, match="at most 2048 times"):
+        load(head + "  - s >> c98\n" * 2000)

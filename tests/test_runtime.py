@@ -272,3 +272,15 @@ def test_a_block_must_return_what_it_declares():
 
     with pytest.raises(BlockError, match="returned ndarray, not Payloads"):
         Flowgraph(bits(1) >> Liar() >> Record()).run()
+
+
+def test_a_source_may_yield_nothing_for_once_and_may_say_that_it_is_finished():
+    class Hesitant(Block):
+        def process(self) -> Iterator[Signal | None]:
+            while True:
+                yield from (Signal(values=np.zeros(1, np.float32)), None)
+
+        def finished(self):
+            return self.place.values == 3
+
+    assert Flowgraph(Hesitant() >> blocks.NullSink()).run()["null_sink"].items == 3

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -104,6 +105,10 @@ def test_a_chains_setting_reaches_its_blocks():
             run.set("louder", decibels=decibels)
             source.put([1])
             assert sink.get(60).values == [expected]
+        run.set("gain", factor=5)
+        run.set("louder", decibels=0)
+        source.put([1])
+        assert sink.get(60).values == [5]
         with pytest.raises(InputError, match="would change the chain's blocks"):
             run.set("louder", stages=2)
 
@@ -130,16 +135,17 @@ class Turn(Block):
     change: dict
 
     def __enter__(self):
-        self.run = self.before = self.asked_at = self.delay = None
+        self.run, self.before = Future(), None
+        self.asked_at = self.delay = None
         return self
 
     def process(self, signal: Signal | Samples) -> None:
         now, level = self.place.now(), np.log(np.mean(signal.values**2))
         if self.asked_at is None:
             self.before = level
-            if self.run and now > 1:
+            if now > 0.3:
                 self.asked_at = now
-                self.run.set(self.target, **self.change)
+                self.run.result(60).set(self.target, **self.change)
         elif abs(level - self.before) > 0.5:
             self.delay = now - self.asked_at
 
@@ -175,7 +181,7 @@ def test_a_change_shows_within_a_fifth_of_a_second_behind_a_throttle(shape, targ
     first, *others = throttled(shape)
     turn = Turn(target=target, change={"factor" if target == "gain" else "level": 9})
     with Flowgraph(first >> turn, *others, clock="simulated").start() as run:
-        turn.run = run
+        turn.run.set_result(run)
         run.wait(60)
     assert turn.delay < (0.2 if shape == "frames" else 0.08)
 
@@ -186,6 +192,28 @@ def test_a_throttle_keeps_the_rate_and_the_stream():
     result = Flowgraph(chain >> sink, clock="simulated").run()["array_sink"]
     assert (result.values == values).all()
     assert sink.place.now() == pytest.approx(10)
+
+
+def test_a_branch_that_needs_many_samples_does_not_slow_a_throttled_source():
+    class Count(Level):
+        def process(self) -> Iterator[Signal]:
+            for self.batches, signal in enumerate(super().process()):
+                yield signal
+
+    source, add = Count(), Sum()
+    slow = blocks.Resampler(ratio=0.25) >> blocks.Resampler(ratio=4)
+    end = blocks.Throttle() >> blocks.Head(count=48_000) >> blocks.NullSink()
+    Flowgraph(source >> slow >> add >> end, source >> add.second, clock="simulated").run()
+    assert source.batches < 300
+
+
+def test_frames_from_several_threads_get_their_own_numbers():
+    source = blocks.QueueSource(profile=SMALL, capacity=1)
+    with Flowgraph(source >> blocks.ArraySink()).start() as run:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(source.put, [bytes(SMALL.payload_bytes)] * 400))
+        source.close()
+        assert run.wait()["array_sink"].numbers.tolist() == list(range(400))
 
 
 def test_results_so_far_then_stop_and_wait():

@@ -197,3 +197,12 @@ def test_a_graph_makes_do_with_the_threads_that_it_gets_or_says_why_not(allowed,
     else:
         with pytest.raises(StreamcodecError, match="cannot start a thread"):
             graph.run(8)
+
+
+def test_sigterm_leaves_a_with_block_and_flushes():
+    sink = Diary()
+    with pytest.raises(Interrupted), Flowgraph(blocks.NullSource() >> sink).start():  # noqa: PT012
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(60)
+    assert sink.events == ["flush", "exit"]
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL

@@ -46,13 +46,13 @@ for _command in (
     design.design,
     figures.figures,
     draw.draw,
+    listing.blocks,
 ):
     app.command()(with_libraries_loaded(_command))
-for _command in (
+for _light in (
     companion.companion,
     listing.profiles,
     listing.modes,
-    listing.blocks,
     listing.devices,
 ):
-    app.command()(_command)
+    app.command()(_light)

@@ -11,7 +11,7 @@ from ..support.errors import InputError, unknown
 from ..support.settings import Checked, setting
 from .items import Frames, Item
 from .place import Place
-from .ports import Ports, methods_of, ports_of
+from .ports import OUTPUT, Ports, methods_of, ports_of
 
 Output = Item | Iterable[Item] | None
 
@@ -67,6 +67,10 @@ class Block(metaclass=Checked):
         saves = own.flush is not Block.flush or own.__exit__ is not Block.__exit__
         return saves and bool(self.ports().inputs)
 
+    def is_prompt(self) -> bool:
+        """Whether a block that `waits` always returns soon, as for a file and unlike a pipe."""
+        return False
+
     def unmatched(self, port: str, frames: Any) -> None:
         """A join got these frames or samples on one input, and another input skipped them."""
         logging.getLogger("streamcodec").warning(
@@ -101,20 +105,24 @@ class Block(metaclass=Checked):
         outputs = {name: Pin(self, name) for name in ports.outputs}
         return Netlist((self,), (), inputs, outputs, self, self)
 
+    def _port_names(self) -> Collection[str]:
+        return self.netlist.port_names if methods_of(type(self)) else ()
+
     def at_port(self, name: str) -> "Chain":
         """The block, entered or left at this port. `block.reference` is short for this."""
         return Chain.wired(self.netlist.through(name))
 
     def __rshift__(self, following: "Block") -> "Chain":
         if not isinstance(following, Block):
+            if isinstance(owner := getattr(following, "__self__", None), Block):
+                owner.ports()  # refuses a handler that hides the input of its name
             raise InputError(f"`>>` leads to a block, as in Gain(), not to {following!r:.60}")
         return Chain.wired(self.netlist.then(following.netlist))
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            wired = name[0] != "_" and (isinstance(self, Chain) or methods_of(type(self)))
-            if wired and name != "netlist" and name in self.netlist.port_names:
+            if name[0] != "_" and name not in (OUTPUT, "netlist") and name in self._port_names():
                 return self.at_port(name)
             raise AttributeError(f"{type(self).__name__} has no attribute or port '{name}'")
 
@@ -180,8 +188,21 @@ class Chain(Block):
 
     @cached_property
     def netlist(self) -> Netlist:
-        inner = self.expand().netlist
+        self._unfinished = True
+        try:
+            inner = self.expand().netlist
+        except AttributeError as error:  # Python would take it to mean that `netlist` is missing
+            raise InputError(f"{type(self).__name__}.expand: {error}") from error
+        finally:
+            self._unfinished = False
         return replace(inner, blocks=(self, *inner.blocks))
+
+    def _constructed(self) -> None:
+        self._unfinished = False
+
+    def _port_names(self) -> Collection[str]:
+        """None while its own code builds it, which may ask for an attribute that it lacks."""
+        return () if vars(self).get("_unfinished", True) else self.netlist.port_names
 
     @staticmethod
     def of(
@@ -189,7 +210,8 @@ class Chain(Block):
         inputs: Mapping[str, Block | Sequence[Block]] | None = None,
         outputs: Mapping[str, Block] | None = None,
     ) -> "Chain":
-        """Connected blocks with named ports. An input may lead to several blocks.
+        """Connected blocks with named ports. An input may lead to several blocks. By default, the
+        inputs are the first block's, and the outputs the last one's.
 
         Chain.of(tone >> add.second, inputs={"signal": add}, outputs={"sum": add})
         """
@@ -199,12 +221,17 @@ class Chain(Block):
         if not parts or not all(isinstance(part, Block) for part in parts):
             raise InputError("a chain and its ports are made of blocks, as in a >> b and b.second")
         nets = [part.netlist for part in parts]
+        entries = {
+            name: tuple(dict.fromkeys(pin for block in blocks for pin in block.netlist.entry))
+            for name, blocks in fed.items()
+        }
+        exits = {name: block.netlist.exit for name, block in tapped.items()}
         return Chain.wired(
             Netlist(
                 tuple(dict.fromkeys(block for net in nets for block in net.blocks)),
                 tuple(dict.fromkeys(wire for net in nets for wire in net.wires)),
-                {k: tuple(pin for b in v for pin in b.netlist.entry) for k, v in fed.items()},
-                {name: block.netlist.exit for name, block in tapped.items()},
+                nets[0].inputs if inputs is None else entries,
+                nets[-1].outputs if outputs is None else exits,
                 nets[0].first,
                 nets[-1].last,
             )

@@ -1,5 +1,6 @@
 """The queues between blocks."""
 
+import sys
 from collections import deque
 from enum import Enum, auto
 from typing import Any
@@ -26,7 +27,7 @@ class Edge:
         self.rows = 0  # that were ever put
         self.end: End | None = None
         self.wanted = True
-        self.elastic = False  # may pass its capacity when nothing else can move
+        self.most_rows = sys.maxsize  # to take at a time; few before a throttle
 
     def put(self, item: Item, rows: int) -> None:
         if not isinstance(item, self._port.kinds):
@@ -44,6 +45,12 @@ class Edge:
         """Nothing more will be taken from it."""
         self.wanted = False
         self.items.clear()
+
+    def grow(self) -> bool:
+        """Make room for one more batch, if that is lacking and memory allows."""
+        grows = len(self.items) >= self.capacity and self.waiting_bytes < MOST_WAITING_BYTES
+        self.capacity = len(self.items) + 1 if grows else self.capacity
+        return grows
 
     def split_head(self, rows: int) -> None:
         """Let the next batch have only so many rows."""

@@ -10,6 +10,7 @@ class Mailbox:
     def __init__(self, capacity: int) -> None:
         self._items: deque[Item] = deque()
         self._capacity, self._changed = capacity, threading.Condition()
+        self.numbering = threading.Lock()  # for senders that number what they put
         self.closed = False  # nothing more will be put
         self.abandoned = False  # nothing more will be taken
 

@@ -12,7 +12,7 @@ from ..support.errors import StreamcodecError
 from ..support.stopwatch import loading
 from .block import Block, Output
 from .calls import Calls
-from .edges import MOST_WAITING_BYTES, Edge, End
+from .edges import Edge, End
 from .items import Item, Stretch
 from .joins import Join
 from .ports import SEVERAL_OUTPUTS, Port, is_named_outputs
@@ -46,16 +46,18 @@ class Node:
         self.calls = Calls()
         self.pending: deque[Future[Given]] = deque()
         self.staged: deque[dict[str, Any]] = deque()  # changes of settings
-        self.takes_turns = False  # acts only when the scheduler calls `act`
+        self.turn_length = 0  # if not zero, it acts only in its turns, so many times in each
         self.held_back = False  # by a throttle that needs nothing yet
         self.cut = False  # takes no more input, as a stop is overdue
         self.end: End | None = None
         self.done = False
         self.generator: Iterator[Item] | None = None
         self._first_outlet = next(iter(self.outlets.values()), None)
+        self._returns_iterables = any(port.iterable for port in outputs.values())
         self._process: Callable[..., Output] | None = getattr(type(block), "process", None)
         self._started = self._process is None
         self._flushes = type(block).flush is not Block.flush
+        self._ticked = False  # then a batch goes first, or a slow repeating timer would starve it
         self._timers = block.place.timers
         # Waiting is not work, but the thread's own clock is too slow to read for every block.
         self._clock = time.thread_time if workers else time.perf_counter
@@ -64,13 +66,13 @@ class Node:
     def in_flight(self) -> bool:
         return bool(self.pending) and not self.pending[0].done()
 
-    def advance(self, stopping: bool, overfill: bool) -> bool:
+    def advance(self, stopping: bool) -> bool:
         """Do the next thing that can be done, and say whether there was one."""
         if self.calls.left_behind:
             self.abandon_jobs()
             self._refuse_input(End.CUT)
         moved = False
-        while self.pending and self.pending[0].done() and not self._blocked(overfill):
+        while self.pending and self.pending[0].done() and not self._blocked():
             if self.calls.left_behind:
                 return True
             self._deliver(self.pending.popleft().result())
@@ -84,11 +86,11 @@ class Node:
             for edge in self.outputs if self.done else ():
                 edge.end = self.end
             return moved or self.done
-        if self.takes_turns and not stopping:
+        if self.turn_length and not stopping:
             return moved
-        return self.act(stopping, overfill) or moved
+        return self.act(stopping) or moved
 
-    def act(self, stopping: bool, overfill: bool) -> bool:
+    def act(self, stopping: bool) -> bool:
         """Start the block's next job, or end it."""
         if self.end:
             return False
@@ -97,17 +99,28 @@ class Node:
                 return False  # a flush comes after the batches, also on a pool
             self.abandon_jobs()
             self._finish(End.CUT)
-        elif len(self.pending) == self.most_pending or self._blocked(overfill):
+        elif len(self.pending) == self.most_pending or self._blocked():
             return False
         elif (self.messages or self._timers.heap) and (job := self._next_event(stopping)):
             self._start(job, at_once=True)
         elif not self.pending and (end := self._ending(stopping)):
             self._finish(end)
-        elif (not self.held_back or overfill or stopping) and (job := self._next_batch()):
+        elif (not self.held_back or stopping) and (job := self._next_batch()):
+            self._ticked = False
             self._start(job, at_once=self.block.parallel)
+        elif self._ticked:
+            self._ticked = False
+            return self.act(stopping)
         else:
             return False
         return True
+
+    @property
+    def drives_time(self) -> bool:
+        """Whether it has a timer for which the graph must wait. One that only repeats alongside
+        a stream, as for a report, lets the graph end or rest."""
+        needed = not self.streams or self._timers.unfinished or not self.block.ready_for_input()
+        return needed and not self.end and self._timers.first() is not None
 
     def abandon_jobs(self) -> None:
         while self.pending:
@@ -127,19 +140,17 @@ class Node:
         is_source = not self.streams and bool(self._process or not self.messages)
         return stopping and (is_source or self.cut)
 
-    def _blocked(self, overfill: bool) -> bool:
-        for edge in self.outputs:
-            if len(edge.items) >= edge.capacity and not (
-                overfill and edge.elastic and edge.waiting_bytes < MOST_WAITING_BYTES
-            ):
+    def _blocked(self) -> bool:
+        for edge in self.outputs:  # noqa: SIM110  # a generator would take twice as long
+            if len(edge.items) >= edge.capacity:
                 return True
         return False
 
     def _ending(self, stopping: bool) -> End | None:
+        if not (self.generator and self.streams) and self.block.finished():
+            return End.CUT
         if self.generator:
             return None
-        if self.block.finished():
-            return End.CUT
         if not self.block.ready_for_input():
             return End.CUT if stopping else None
         end = self._inputs_ending()
@@ -172,14 +183,19 @@ class Node:
         for handler, edge in self.messages.items():
             if edge.items:
                 return partial(getattr(self.block, handler), edge.items.popleft())
-        timer = None if stopping else self._timers.take_due(self.block.place.now())
-        return timer.action if timer else None
+        if stopping or self._ticked or not (timer := self._timers.take_due(self.block.place.now())):
+            return None
+        self._ticked = bool(timer.period)
+        return timer.action
 
     def _next_batch(self) -> Job | None:
         if self.generator:
             return self._pull
         if not self._process or not self.block.ready_for_input():
             return None
+        for edge in self.streams.values():
+            if edge.items and len(edge.items[0]) > 2 * edge.most_rows:
+                edge.split_head(edge.most_rows)
         if self.join:
             return (taken := self.join.take()) and partial(self._joined, *taken)
         for port, edge in self.streams.items():
@@ -195,10 +211,10 @@ class Node:
         return self._process(self.block, **matched) if matched and self._process else None
 
     def _pull(self) -> Output:
-        item = next(self.generator or iter(()), None)
-        if item is None:
-            self.generator = None
-        return item
+        for item in self.generator or ():
+            return item
+        self.generator = None
+        return None
 
     def _start(self, job: Job, at_once: bool) -> None:
         """Unless `at_once`, several items are taken one at a time, as they may be endless."""
@@ -210,9 +226,10 @@ class Node:
 
     def _run(self, job: Job, at_once: bool) -> Given:
         pauses, began = loading.pauses, self._clock()
-        output = job()
+        output: Any = job()
         given: Given = []
-        if not isinstance(output, Iterator | list):
+        several = type(output) is tuple and (self.end or self._returns_iterables)
+        if not (several or isinstance(output, Iterator | list)):
             self._route(output, given)
         elif at_once:
             for each in output:

@@ -74,17 +74,13 @@ class Pacing:
             hungry[node] = needed and idle
             # A source stays a few batches ahead, or the stream's end would be seen late.
             node.held_back = bool(node.streams) and not (needed or late)
-            sizes = {edge: _rows(edge, share) for edge, _ in wanted if paces}
-            node.block.place.most_rows = min(sizes.values(), default=sys.maxsize)
-            for edge, rows in sizes.items():
-                if edge.items and len(edge.items[0]) > 2 * rows:
-                    edge.split_head(rows)
+            for edge, _ in wanted:
+                taken = edge.rows - sum(map(len, edge.items))
+                edge.most_rows = max(1, round(share * taken)) if paces else sys.maxsize
+            sizes = (edge.most_rows for edge, _ in wanted)
+            node.block.place.most_rows = max(sizes, default=sys.maxsize)
 
     def times(self) -> list[float]:
         """When the throttles will next need input."""
         dues = (block.pace().input_due for node, block in self._pacers.items() if not node.end)
         return [due for due in dues if due is not None]
-
-
-def _rows(edge: Edge, share: float) -> int:
-    return max(1, round(share * (edge.rows - sum(map(len, edge.items)))))

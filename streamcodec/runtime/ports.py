@@ -1,7 +1,7 @@
 """Reading a block's ports from the annotations of its `process` and its message handlers."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
@@ -18,6 +18,9 @@ OUTPUT = "output"  # the name of a block's only one
 def receives(port: str) -> Callable[[Handler], Handler]:
     """Make a method the handler of a message input. It gets each item as it comes."""
 
+    if not isinstance(port, str):
+        raise InputError('@receives takes the input\'s name, as in @receives("acks")')
+
     def mark(method: Handler) -> Handler:
         vars(method)["message_port"] = port
         return method
@@ -30,6 +33,7 @@ class Port:
     kinds: tuple[type[Item], ...]
     real: bool = False
     optional: bool = False
+    iterable: bool = False  # an output that may be a plain tuple of items
     handler: str | None = None  # the method of a message input
     same_as: str | None = None  # the input whose type an output takes, through a shared TypeVar
 
@@ -58,9 +62,9 @@ def _leaves(annotation: Any) -> list[Any]:
     origin, inner = get_origin(annotation), get_args(annotation)
     if is_named_outputs(origin):
         return [origin]
-    if origin is tuple:
+    if origin is tuple and ... not in inner:
         raise InputError(SEVERAL_OUTPUTS)
-    return [leaf for part in inner for leaf in _leaves(part)] if inner else [annotation]
+    return [origin, *(leaf for part in inner for leaf in _leaves(part))] if inner else [annotation]
 
 
 SEVERAL_OUTPUTS = (
@@ -75,7 +79,11 @@ def _port(annotation: Any) -> Port:
         options = leaf.__constraints__ or [leaf.__bound__ or Item] if _is_variable(leaf) else [leaf]
         leaves += [inner for option in options for inner in _leaves(option)]
     kinds = [leaf for leaf in leaves if isinstance(leaf, type) and issubclass(leaf, Item)]
-    return Port(tuple(dict.fromkeys(kinds)), real=REAL in leaves)
+    return Port(
+        tuple(dict.fromkeys(kinds)),
+        REAL in leaves,
+        iterable=any(kind in leaves for kind in (Iterable, Sequence, tuple)),
+    )
 
 
 def _is_variable(leaf: Any) -> bool:
@@ -130,8 +138,8 @@ def ports_of(block: type) -> Ports:
             own = _ports_of_method(method)
             if not (port := _message_port(method)):
                 inputs |= own.inputs
-            elif len(own.inputs) != 1 or port in inputs:
-                raise InputError("a handler takes one item, on an input of its own")
+            elif len(own.inputs) != 1 or port in inputs or port == name:
+                raise InputError("a handler takes one item, on an input with a name of its own")
             else:
                 inputs[port] = replace(*own.inputs.values(), handler=name)
             if outputs and own.outputs and list(outputs) != list(own.outputs):

@@ -55,7 +55,7 @@ class Run:
         self._opened, self._scheduled, self._ended = (threading.Event() for _ in range(3))
         self._signals: list[int] = []
         self._failure: BaseException | None = None
-        self._waited_for = False
+        self._waited_for, self._entered = False, ExitStack()
 
     def set(self, block: str | Block, /, **settings: Any) -> None:
         """Change a block's or a chain's settings, from its next batch on.
@@ -66,6 +66,9 @@ class Run:
             changes = self._steering.check(block, settings)
             if self._ended.is_set():
                 raise StreamcodecError("the graph has ended") from self._failure
+            nodes = map(self._scheduler.nodes.get, changes)
+            if ended := [node.block.place.name for node in nodes if node and node.end]:
+                raise StreamcodecError(f"block '{ended[0]}' has ended")
             for changed, values in changes.items():
                 if node := self._scheduler.nodes.get(changed):
                     node.staged.append(values)
@@ -107,10 +110,17 @@ class Run:
         return not self._ended.is_set()
 
     def __enter__(self) -> Self:
+        """A signal that would kill the program leaves the `with` block instead, as Ctrl-C does."""
+
+        def interrupt(number: int) -> None:
+            raise Interrupted(number, self._results(failed=True))
+
+        self._entered.enter_context(caught_signals(interrupt, only_fatal=True))
         return self
 
     def __exit__(self, *failure: Any) -> None:
         self.stop()
+        self._entered.close()
         if not self._waited_for:
             self.wait()
 
@@ -187,7 +197,7 @@ class Run:
             patient = waited < _PATIENCE_SECONDS and len(self._signals) < 2
             for node in self._scheduler.nodes.values():
                 slow = node.calls.busy_seconds > _SLOW_CALL_SECONDS
-                node.cut |= slow or node.generator is not None
+                node.cut |= node.calls.busy or node.generator is not None
                 if slow and not (patient and node.block.worth_waiting_for()):
                     if node.calls.leave_behind() and not node.workers:
                         start_thread(self._schedule)  # the former thread is stuck in that call

@@ -24,24 +24,35 @@ class Steering:
         if block is None or block not in self._known:
             raise unknown("block", getattr(target, "name", target), self._named)
         try:
-            wanted = changed(block, settings, self._asked.get(block, {}))
-            pairs = _counterparts(block, wanted) if isinstance(block, Chain) else [(block, wanted)]
-            changes = {old: differences(old, new, self._asked.get(old, {})) for old, new in pairs}
-            for old, values in changes.items():
-                if fixed := [name for name in values if is_fixed(type(old), name)]:
-                    raise SettingError(f"{fixed[0]} cannot change while the graph runs")
-            for old, new in pairs:
-                old.check_settings(new)
+            wishes = (
+                self._inside(block, settings) if isinstance(block, Chain) else {block: settings}
+            )
+            changes = {each: self._checked(each, values) for each, values in wishes.items()}
         except InputError as error:
             raise InputError(f"block '{block.place.name}': {error}") from None
-        for old, values in changes.items():
-            self._asked[old] = self._asked.get(old, {}) | values
-        return {old: values for old, values in changes.items() if values}
+        for each, values in changes.items():
+            self._asked[each] = self._asked.get(each, {}) | values
+        return {each: values for each, values in changes.items() if values}
 
+    def _checked(self, block: Block, settings: Mapping[str, Any]) -> dict[str, Any]:
+        asked = self._asked.get(block, {})
+        wanted = changed(block, settings, asked)
+        values = differences(block, wanted, asked)
+        if fixed := [name for name in values if is_fixed(type(block), name)]:
+            raise SettingError(f"{fixed[0]} cannot change while the graph runs")
+        block.check_settings(wanted)
+        return values
 
-def _counterparts(chain: Chain, wanted: Block) -> list[tuple[Block, Block]]:
-    """The chain and its blocks, each with what it would be if the chain were built anew."""
-    old, new = chain.netlist.blocks, wanted.netlist.blocks
-    if list(map(type, old)) != list(map(type, new)):
-        raise SettingError("that would change the chain's blocks, which cannot be done as it runs")
-    return list(zip(old, new, strict=True))
+    def _inside(self, chain: Chain, settings: Mapping[str, Any]) -> Changes:
+        """What would differ in the chain and its blocks, if it were built anew."""
+        before, after = (
+            changed(chain, values, self._asked.get(chain, {})).netlist.blocks
+            for values in ({}, settings)
+        )
+        own = chain.netlist.blocks
+        if not list(map(type, own)) == list(map(type, before)) == list(map(type, after)):
+            raise SettingError(
+                "that would change the chain's blocks, which cannot be done as it runs"
+            )
+        found = zip(own, map(differences, before, after), strict=True)
+        return {block: values for block, values in found if values}

@@ -64,12 +64,15 @@ class Wiring:
         output = f".{source.port}" if len(source.block.ports().outputs) > 1 else ""
         return f"{self.names[source.block]}{output} >> {self.names[target.block]}.{target.port}"
 
-    def reach(self, blocks: Iterable[Block], upstream: bool = False) -> set[Block]:
-        """These blocks, and all that they feed in any way, or all that feed them."""
+    def reach(
+        self, blocks: Iterable[Block], upstream: bool = False, messages: bool = True
+    ) -> set[Block]:
+        """These blocks, and all that they feed, or all that feed them."""
         following: dict[Block, list[Block]] = {block: [] for block in self.names}
         for connection in self.feeds.values():
             ends = connection.source.block, connection.target.block
-            following[ends[upstream]].append(ends[not upstream])
+            if messages or connection.is_stream:
+                following[ends[upstream]].append(ends[not upstream])
         found, waiting = set(), list(blocks)
         while waiting:
             if (block := waiting.pop()) not in found:

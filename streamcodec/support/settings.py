@@ -110,9 +110,12 @@ class Checked(type):
                 found = f", not {' and '.join(chosen)}" if chosen else ""
                 raise SettingError(f"give one of {', '.join(names)}{found}", tuple(chosen[-1:]))
         try:
-            return super().__call__(**values)
+            made = super().__call__(**values)
         except pydantic.ValidationError as error:
             raise _explain(error) from None
+        if hasattr(cls, "_constructed"):  # unlike __post_init__, no subclass overrides it
+            made._constructed()
+        return made
 
 
 def exactly_one(owner: object, *names: str) -> None:

@@ -15,10 +15,12 @@ def stop_signals() -> list[int]:
 
 
 @contextmanager
-def caught_signals(note: Callable[[int], Any]) -> Iterator[None]:
+def caught_signals(note: Callable[[int], Any], only_fatal: bool = False) -> Iterator[None]:
     with ExitStack() as restore:
         if threading.current_thread() is threading.main_thread():
             for number in stop_signals():
+                if only_fatal and signal.getsignal(number) is not signal.SIG_DFL:
+                    continue
                 before = signal.signal(number, lambda number, _: note(number))
                 restore.callback(signal.signal, number, before)
         yield

@@ -17,6 +17,7 @@ from .python_flowgraph import import_file
 from .yaml_document import read_document
 
 MOST_BLOCKS = 256
+MOST_MENTIONS = 2048  # of blocks, in all connections
 MOST_TEXT = 4096
 
 _SECTIONS: dict[str, type] = {
@@ -27,6 +28,10 @@ _SECTIONS: dict[str, type] = {
     "connect": list,
 }
 _CHAIN_KEYS = "connect", "inputs", "outputs"
+
+
+class _Blocks(dict[str, Block]):
+    mentions = 0
 
 
 class YamlFlowgraph:
@@ -66,7 +71,7 @@ class YamlFlowgraph:
             self._keys["blocks"],
             self._keys["connect"],
         )
-        blocks: dict[str, Block] = {}
+        blocks = _Blocks()
         for name, entry in self._sections["blocks"].items():
             with document.at(blocks_key, name):
                 if isinstance(entry, str) and ">>" in entry:
@@ -105,7 +110,7 @@ class YamlFlowgraph:
                 raise InputError(f"`{key}:` takes lines like `{forms.get(name, 'name: value')}`")
             self._sections[name] = content
 
-    def _chain_with_ports(self, name: str, entry: Any, blocks: Mapping[str, Block]) -> Chain:
+    def _chain_with_ports(self, name: str, entry: Any, blocks: _Blocks) -> Chain:
         parts: dict[str, Any] = {}
         for key, content in entry.items():
             with self._document.at(self._keys["blocks"], name, key):
@@ -179,8 +184,11 @@ def _substitute(value: Any, params: Mapping[str, Any]) -> Any:
     return template.safe_substitute(params)
 
 
-def _part(word: Any, blocks: Mapping[str, Block], side: str = "") -> Block:
+def _part(word: Any, blocks: _Blocks, side: str = "") -> Block:
     """`block` or `block.port`. The port must be among the `side`, if that is given."""
+    blocks.mentions += 1
+    if blocks.mentions > MOST_MENTIONS:
+        raise InputError(f"a flowgraph's connections name blocks at most {MOST_MENTIONS} times")
     word = str(word).strip()
     name, _, port = (word, "", "") if word in blocks else word.partition(".")
     if name not in blocks:
@@ -192,7 +200,7 @@ def _part(word: Any, blocks: Mapping[str, Block], side: str = "") -> Block:
     return part
 
 
-def _chain(text: Any, blocks: Mapping[str, Block]) -> Block:
+def _chain(text: Any, blocks: _Blocks) -> Block:
     words = [word.strip() for word in text.split(">>")] if isinstance(text, str) else []
     if len(words) < 2 or not all(words):
         raise InputError(f"a connection reads `a >> b >> c`, not {text!r:.60}")
