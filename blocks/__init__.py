@@ -7,7 +7,8 @@ from .coding import RsDecoder, RsEncoder, SoftDecoder, SparcEncoder
 from .distortion import Clipper, Quantiser
 from .files import FileSink, FileSource
 from .filters import Agc, Delay, FirFilter, Resampler
-from .flow import Framer, Gain, Head, NullSink
+from .flow import Gain, Head, NullSink
+from .framing import Deframer, Framer
 from .generators import NoiseSource, NullSource, ToneSource
 from .meters import BerSink, CrcSink, SectionSink, TraceSink
 from .modem import Demodulator, Modulator
@@ -39,6 +40,7 @@ __all__ = [
     "Clipper",
     "ComplexToReal",
     "CrcSink",
+    "Deframer",
     "Delay",
     "DelaySink",
     "Demodulator",

@@ -1,16 +1,26 @@
 """Sums and products of signals, and the parts of complex ones."""
 
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from streamcodec.codes.streams import RealSignal, Signal
 from streamcodec.dsp.oscillator import Oscillator, product
-from streamcodec.dsp.samples import one_channel
+from streamcodec.dsp.samples import Wave, one_channel
 from streamcodec.runtime import Block
 from streamcodec.support.errors import InputError
 from streamcodec.support.settings import setting
+
+
+def _carrier(first: Signal, second: Signal) -> Signal:
+    """The one whose side fields go on."""
+    return max(first, second, key=lambda signal: (bool(signal.framing), bool(signal.code)))
+
+
+def _recast(signal: Signal, values: Wave) -> Signal:
+    """Between real and complex, only a deframer's frames can still be found."""
+    return replace(signal.with_values(values), code=signal.code if signal.framing else None)
 
 
 class Add(Block):
@@ -18,7 +28,7 @@ class Add(Block):
 
     def process(self, first: Signal, second: Signal) -> Signal:
         values = one_channel(first.values) + one_channel(second.values)
-        return replace(first if first.code or not second.code else second, values=values)
+        return _carrier(first, second).with_values(values)
 
 
 class Multiply(Block):
@@ -26,7 +36,7 @@ class Multiply(Block):
 
     def process(self, first: Signal, second: Signal) -> Signal:
         values = product(one_channel(first.values), one_channel(second.values))
-        return replace(first if first.code or not second.code else second, values=values)
+        return _carrier(first, second).with_values(values)
 
 
 class Mixer(Block):
@@ -36,6 +46,8 @@ class Mixer(Block):
         about="in Hz, or in cycles a sample if the signal has no rate", ge=-1e15, le=1e15
     )
     phase: float = setting(0.0, about="at the first sample, in radians", ge=-1e6, le=1e6)
+
+    declares_power: ClassVar[bool] = True
 
     def __enter__(self) -> Self:
         self._oscillator = Oscillator()
@@ -62,8 +74,7 @@ class ComplexToReal(Block):
     """Split a signal into its real and its imaginary part. Either may stay unconnected."""
 
     def process(self, signal: Signal) -> Parts:
-        real, imaginary = signal.values.real, signal.values.imag
-        return Parts(*(replace(signal, values=part, code=None) for part in (real, imaginary)))
+        return Parts(_recast(signal, signal.values.real), _recast(signal, signal.values.imag))
 
 
 class RealToComplex(Block):
@@ -72,4 +83,4 @@ class RealToComplex(Block):
     def process(self, real: RealSignal, imaginary: RealSignal | None = None) -> Signal:
         values = one_channel(real.values).astype(np.complex64)
         values.imag = 0 if imaginary is None else one_channel(imaginary.values)
-        return replace(real, values=values, code=None)
+        return _recast(real, values)

@@ -1,13 +1,18 @@
 """The simulated way from one sound card to another."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal, Self
+from dataclasses import replace
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
+from streamcodec.channels.audio_path import AudioPath
+from streamcodec.channels.band import band_limited
+from streamcodec.channels.dropouts import Kind
+from streamcodec.channels.room import room_response
 from streamcodec.codes.streams import RealSignal, Signal
-from streamcodec.phy.waveform import SAMPLE_RATE
+from streamcodec.phy.waveform import LEVEL, SAMPLE_RATE
 from streamcodec.runtime.seeded import Seeded
 from streamcodec.support.errors import InputError
 from streamcodec.support.settings import SettingError, setting
@@ -40,9 +45,7 @@ class AudioChannel(Seeded):
     dropouts: tuple[tuple[Seconds, Annotated[float, Field(ge=0, le=60)]], ...] = setting(
         (), about="[start, length] pairs in seconds", max_length=1000, fixed=True
     )
-    dropout_kind: Literal["zero", "cut", "insert"] = setting(
-        "zero", about="what a dropout does", fixed=True
-    )
+    dropout_kind: Kind = setting("zero", about="what a dropout does", fixed=True)
 
     seeded_by_frame: ClassVar[bool] = False
 
@@ -51,23 +54,20 @@ class AudioChannel(Seeded):
             raise SettingError("band is [low, high], with low below high", ("band",))
 
     def __enter__(self) -> Self:
-        from streamcodec.channels import audio_path as simulator
-
-        rng = np.random.default_rng(int(self.key))
-        response = (
-            simulator.room_response(self.rt60, self.direct_db, rng) if self.rt60 else np.ones(1)
-        )
+        rng, rate = np.random.default_rng(int(self.key)), SAMPLE_RATE
+        response = room_response(self.rt60, self.direct_db, rate, rng) if self.rt60 else np.ones(1)
         if self.band:
-            response = simulator.convolve(response, simulator.band_response(*self.band))
-        self._path = simulator.AudioPath(
-            response, rng, self.snr_db, self.clip_db, self.ppm, self.dropouts, self.dropout_kind
-        )
+            response = band_limited(response, *self.band, rate)
+        faults = self.snr_db, self.clip_db, self.ppm, self.dropouts, self.dropout_kind
+        self._path = AudioPath(rate, LEVEL, response, rng, *faults)
+        self._like = Signal(values=np.zeros(0, np.float32), sample_rate=rate)
         return self
 
     def process(self, signal: RealSignal) -> Iterator[Signal]:
         if signal.values.ndim != 1 or signal.sample_rate not in (None, SAMPLE_RATE):
             raise InputError(f"the simulator takes one channel at {SAMPLE_RATE} samples a second")
-        return (Signal(values=v, sample_rate=SAMPLE_RATE) for v in self._path.feed(signal.values))
+        self._like = replace(signal[:0], sample_rate=SAMPLE_RATE, skipped=0)
+        return map(self._like.with_values, self._path.feed(signal.values))
 
     def flush(self) -> Iterator[Signal]:
-        return (Signal(values=v, sample_rate=SAMPLE_RATE) for v in self._path.finish())
+        return map(self._like.with_values, self._path.finish())

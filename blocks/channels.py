@@ -1,30 +1,46 @@
 """Simulated channels."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from streamcodec import theory
-from streamcodec.codes.measurable import NoiseChannel
-from streamcodec.codes.streams import Samples, Symbols
+from streamcodec.channels.erasures import Runs
+from streamcodec.codes.measurable import Channel, NoiseChannel, Waveform
+from streamcodec.codes.streams import Signal, Symbols
+from streamcodec.dsp.noise import along, white_noise
+from streamcodec.dsp.oscillator import product
+from streamcodec.dsp.samples import Wave, one_channel
 from streamcodec.kernels.noise import add_noise
 from streamcodec.runtime.seeded import Seeded
-from streamcodec.support.arrays import real_rows
+from streamcodec.support.arrays import Doubles, Ints, real_rows
 from streamcodec.support.settings import setting
+
+_ROW = 2**14  # samples of a signal that share a generator, which is slow to set up
+
+
+def _with_noise(wave: Wave, key: np.uint64, start: int, variance: Any) -> Wave:
+    noise = white_noise(key, start, len(wave), 1, wave.dtype.kind == "c")
+    return np.asarray(wave + np.sqrt(variance, dtype=np.float32) * noise)
 
 
 class Awgn(NoiseChannel):
     """Add white Gaussian noise.
 
-    One of four settings gives its level, against the power that the samples declare. A sweep
-    measures that power, if a block before this one may have changed it.
+    One of four settings gives its level, against the power that the samples declare, or else
+    against their mean power so far. A sweep measures that power, if a block before this one may
+    have changed it. On a signal, Eb/N0 and the gap need a deframer upstream.
     """
 
     declares_power: ClassVar[bool] = True
 
-    def process(self, samples: Samples) -> Samples:
+    def process(self, samples: Waveform) -> Waveform:
         samples = self.calibrated(samples)
+        if isinstance(samples, Signal):
+            wave, key = one_channel(samples.values), self.key_along(samples)
+            values = _with_noise(wave, key, samples.start, self.noise_variance(samples))
+            return replace(samples, values=values)
         clean = real_rows(samples.values, "samples")
         variance, noisy = self.noise_variance(samples), np.empty_like(clean)
         if isinstance(variance, np.ndarray):
@@ -39,18 +55,25 @@ class Awgn(NoiseChannel):
         )
 
 
-class RayleighFading(Seeded):
-    """Scale samples by Rayleigh gains of mean power 1, which the decoder is told.
+class RayleighFading(Channel):
+    """Scale samples by Rayleigh gains of mean power 1. Put awgn after it.
 
-    Put awgn after it.
+    Frames tell the decoder their gains. A signal does not, and a complex one also turns in phase.
     """
 
     block: int = setting(1, about="samples that share a gain; 1 is fast fading", ge=1)
 
     declares_power: ClassVar[bool] = True
 
-    def process(self, samples: Samples) -> Samples:
-        width = samples.values.shape[1]
+    def process(self, samples: Waveform) -> Waveform:
+        if isinstance(samples, Signal):
+            wave, block = one_channel(samples.values), min(self.block, 2**62)
+            first, offset = divmod(samples.start, block)
+            stretch = (offset + np.arange(len(wave))) // block
+            gains = white_noise(self.key_along(samples), first, int(stretch[-1]) + 1, 1, True)
+            gains = gains if wave.dtype.kind == "c" else abs(gains)
+            return replace(samples, values=product(gains[stretch], wave))
+        width = real_rows(samples.values, "samples").shape[1]
         stretch = np.arange(width) // min(self.block, width)
         draws = [
             self.rng(n).standard_exponential(stretch[-1] + 1, np.float32) for n in samples.numbers
@@ -64,33 +87,35 @@ class RayleighFading(Seeded):
         )
 
 
-class BurstErasures(Seeded):
-    """Erase runs of samples, which the decoder is told."""
+class BurstErasures(Channel):
+    """Set runs of samples to zero. Frames tell the decoder which, and a signal does not."""
 
     share: float = setting(about="of the samples, on average", ge=0, lt=1)
     length: int = setting(1, about="samples in a run", ge=1, le=2**24)
 
     declares_power: ClassVar[bool] = True
 
-    def process(self, samples: Samples) -> Samples:
-        width, length = samples.values.shape[1], self.length
-        # Runs overlap, so a few more must start than the share alone would say.
-        starts_per_sample = -np.log1p(-self.share) / length
-        edges = np.zeros((len(samples), width + 1), np.int32)
-        for row, number in zip(edges, samples.numbers, strict=True):
-            rng = self.rng(number)
-            starts = rng.integers(
-                1 - length, width, rng.poisson(starts_per_sample * (width + length - 1))
-            )
-            np.add.at(row, starts.clip(0), 1)
-            np.add.at(row, (starts + length).clip(0, width), -1)
-        erased = edges.cumsum(axis=1)[:, :-1] > 0
+    def process(self, samples: Waveform) -> Waveform:
+        runs = Runs(self.share, self.length)
+        if isinstance(samples, Signal):
+            wave, key = one_channel(samples.values), self.key_along(samples)
+            # Rows are counted from a run's length before the signal, so that it may begin in one.
+            row, first = max(_ROW, self.length), samples.start + self.length
+            starts = [
+                runs.starts(np.random.default_rng([int(key), n]), n * row, (n + 1) * row) - first
+                for n in range(samples.start // row, (first + len(wave)) // row + 1)
+            ]
+            erased = runs.covered(np.concatenate(starts), len(wave))
+            return replace(samples, values=np.where(erased, 0, wave))
+        width = real_rows(samples.values, "samples").shape[1]
+        starts = [runs.starts(self.rng(n), 1 - self.length, width) for n in samples.numbers]
+        erased = np.array([runs.covered(each, width) for each in starts])
         known = 0.0 if samples.noise_variance is None else samples.noise_variance
         variance = np.where(erased, np.inf, known).astype(np.float32)
         return replace(samples, values=np.where(erased, 0, samples.values), noise_variance=variance)
 
 
-class ImpulsiveNoise(Seeded):
+class ImpulsiveNoise(Channel):
     """Add strong Gaussian noise to a few samples, without telling the decoder."""
 
     probability: float = setting(about="that a sample is hit", ge=0, le=1)
@@ -98,8 +123,17 @@ class ImpulsiveNoise(Seeded):
 
     declares_power: ClassVar[bool] = True
 
-    def process(self, samples: Samples) -> Samples:
-        values = samples.values.astype(np.float32)
+    def process(self, samples: Waveform) -> Waveform:
+        if isinstance(samples, Signal):
+            wave, key = one_channel(samples.values), self.key_along(samples)
+
+            def chances(rows: Ints) -> Doubles:
+                return np.array([np.random.default_rng([int(key), n]).random(_ROW) for n in rows])
+
+            hit = along(samples.start, len(wave), _ROW, chances) < self.probability
+            variance = hit * self.power(samples) * theory.from_db(self.power_db)
+            return replace(samples, values=_with_noise(wave, key, samples.start, variance))
+        values = real_rows(samples.values, "samples").copy()
         amplitudes = np.broadcast_to(np.sqrt(samples.power), len(samples))
         deviations = theory.from_db(self.power_db / 2) * amplitudes
         for row, number, deviation in zip(values, samples.numbers, deviations, strict=True):

@@ -84,12 +84,9 @@ class FirFilter(Block):
         if self._taps is None:
             self._taps = self._taps_at(self._rate)
         values = self._fir.filter(self._taps, one_channel(signal.values))
-        if step == 1:
-            return replace(signal, values=values)
         kept = np.ascontiguousarray(values[-self._seen % step :: step])
         self._seen += len(values)
-        rate = signal.sample_rate and signal.sample_rate / step
-        return replace(signal, values=kept, sample_rate=rate, skipped=signal.skipped // step)
+        return signal.with_values(kept, down=step)
 
 
 class Resampler(Block):
@@ -120,11 +117,12 @@ class Resampler(Block):
                 f"{old:g} and {new:g} samples a second are over {MOST_RATIO} times apart"
             )
         self._changer = self._changer or RateChanger(new)
-        self._latest = replace(signal[:0], sample_rate=signal.sample_rate and new, skipped=0)
-        step, skipped = max(1, int(_BATCH * old / new)), round(signal.skipped * new / old)
+        like = signal.with_values(np.zeros(0), up=new, down=old)
+        self._latest = replace(like, sample_rate=signal.sample_rate and new, skipped=0)
+        step = max(1, int(_BATCH * old / new))
         for first in range(0, len(signal), step):
             values = self._changer.convert(signal.values[first : first + step], old)
-            yield replace(self._latest, values=values, skipped=0 if first else skipped)
+            yield replace(self._latest, values=values, skipped=0 if first else like.skipped)
 
     def flush(self) -> Signal | None:
         if self._changer is None or self._latest is None:
@@ -171,4 +169,4 @@ class Agc(Block):
         wave, gains = one_channel(signal.values), np.empty(len(signal), np.float32)
         limits = self.reference, self.rate, self.most_gain
         self._gain = follow_level(abs(wave), self._gain, *limits, gains)
-        return replace(signal, values=gains * wave)
+        return signal.with_values(gains * wave)

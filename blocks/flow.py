@@ -1,20 +1,15 @@
 """Blocks that scale, cut and swallow streams."""
 
-import logging
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self, TypeVar
 
-import numpy as np
-
-from streamcodec.codes.profiles import DEFAULT_PROFILE, Profile, resolve
-from streamcodec.codes.streams import Samples, Signal
+from streamcodec.codes.measurable import Waveform as Waveform
+from streamcodec.codes.signal import Signal
 from streamcodec.runtime import Block
 from streamcodec.runtime.items import Item
-from streamcodec.support.errors import InputError
 from streamcodec.support.settings import setting
 
 Anything = TypeVar("Anything", bound=Item)
-Waveform = TypeVar("Waveform", Samples, Signal)
 
 
 class Gain(Block):
@@ -27,7 +22,9 @@ class Gain(Block):
     def process(self, signal: Waveform) -> Waveform:
         values = self.factor * signal.values
         if isinstance(signal, Signal):
-            return replace(signal, values=values)
+            return replace(
+                signal, values=values, power=signal.power and self.factor**2 * signal.power
+            )
         known = signal.noise_variance
         scaled = None if known is None else self.factor**2 * known
         power = self.factor**2 * signal.power
@@ -52,47 +49,6 @@ class Head(Block):
 
     def finished(self) -> bool:
         return not self._left
-
-
-class Framer(Block):
-    """Cut a signal into a code's frames, starting at its first sample."""
-
-    profile: Profile | None = setting(
-        None, about="by default the recording's own, or block-1", fixed=True
-    )
-
-    def __enter__(self) -> Self:
-        self._code = resolve(self.profile or DEFAULT_PROFILE)
-        self._held: list[np.ndarray] = []
-        self._count = self._number = 0
-        return self
-
-    def process(self, signal: Signal) -> Samples | None:
-        if signal.values.ndim != 1:
-            raise InputError("frames are cut from one channel")
-        if signal.code and self.profile not in (None, signal.code):
-            raise InputError(
-                "the recording names another code than the profile. Leave the profile out."
-            )
-        self._code = signal.code or self._code
-        self._held.append(signal.values)
-        self._count += len(signal)
-        frames, rest = divmod(self._count, self._code.frame_samples)
-        if not frames:
-            return None
-        whole, left = np.split(np.concatenate(self._held), [self._count - rest])
-        self._held, self._count, self._number = [left], rest, self._number + frames
-        numbers = np.arange(self._number - frames, self._number)
-        return Samples(code=self._code, numbers=numbers, values=whole.reshape(frames, -1))
-
-    def flush(self) -> None:
-        # One sample may be left over from the last complex item.
-        if self._count > 1 and not self.place.stopping.is_set():
-            logging.getLogger("streamcodec").warning(
-                "The signal ends %d samples into a frame of %d, which is left out.",
-                self._count,
-                self._code.frame_samples,
-            )
 
 
 @dataclass(frozen=True)

@@ -26,12 +26,14 @@ class Generator(Block):
     def _values(self, start: int, count: int) -> Wave:
         raise NotImplementedError
 
+    def _power(self) -> float | None:
+        return None
+
     def _signals(self) -> Iterator[Signal]:
         start, end = 0, 2**62 if self.samples is None else self.samples
         while count := min(self.batch, self.place.most_rows, end - start):
-            yield Signal(
-                values=self._values(start, count), sample_rate=self.sample_rate, start=start
-            )
+            values, rate = self._values(start, count), self.sample_rate
+            yield Signal(values=values, sample_rate=rate, start=start, power=self._power())
             start += count
 
 
@@ -67,6 +69,12 @@ class ToneSource(Generator):
         wave = self._oscillator.take(count, cycles, self.amplitude, self.phase)
         return wave if self.item == "complex" else wave.real.copy()
 
+    def _power(self) -> float | None:
+        if self.item == "complex":
+            return self.amplitude**2
+        # At 0 Hz and at half the sample rate, a cosine's power depends on its phase.
+        return self.amplitude**2 / 2 if 2 * self.frequency % self.sample_rate else None
+
 
 class NoiseSource(Generator, Seeded):
     """White Gaussian noise."""
@@ -74,6 +82,7 @@ class NoiseSource(Generator, Seeded):
     amplitude: float = setting(1.0, about="the RMS, of both parts together", ge=0, le=1e15)
 
     seeded_by_frame: ClassVar[bool] = False
+    declares_power: ClassVar[bool] = True
 
     def process(self) -> Iterator[Signal]:
         self._key = self.key
@@ -81,3 +90,6 @@ class NoiseSource(Generator, Seeded):
 
     def _values(self, start: int, count: int) -> Wave:
         return white_noise(self._key, start, count, self.amplitude**2, self.item == "complex")
+
+    def _power(self) -> float:
+        return self.amplitude**2

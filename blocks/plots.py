@@ -1,5 +1,6 @@
 """Sinks that draw a picture when the graph ends, or is stopped."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,15 +10,24 @@ from streamcodec.codes.streams import Samples, Signal, Symbols
 from streamcodec.dsp.spectra import Spectrogram
 from streamcodec.runtime import Block
 from streamcodec.support.settings import setting
-from streamcodec.views.canvas import check_picture_path, picture
+from streamcodec.views.canvas import check_picture_path, picture, plain
+from streamcodec.views.spectra import draw_spectrum, draw_waterfall
+from streamcodec.views.wave import draw_wave
 
 from .file_bases import claim
 
-_MOST_COLUMNS = 600
+
+@dataclass(frozen=True)
+class Drawn:
+    path: str
+
+    def __str__(self) -> str:
+        return f"picture in {self.path}"
 
 
 class Plot(Block):
     path: Path = setting(about="a .png, .svg or .pdf file")
+    title: str | None = setting(None, about="to put above the picture", max_length=200)
 
     def __enter__(self) -> Self:
         check_picture_path(self.path)
@@ -28,6 +38,10 @@ class Plot(Block):
         if not any(failure):
             with picture(self.path) as axes:
                 self._draw(axes)
+                axes.set_title(plain(self.title or ""))
+
+    def result(self) -> Drawn:
+        return Drawn(str(self.path))
 
     def _draw(self, axes: Any) -> None:
         raise NotImplementedError
@@ -41,47 +55,26 @@ class SpectralPlot(Plot):
         self._rate: float | None = None
         return super().__enter__()
 
-    def _take(self, signal: Samples | Signal) -> None:
+    def process(self, signal: Samples | Signal) -> None:
         if isinstance(signal, Signal):
             self._rate = signal.sample_rate
             self._spectra.add(signal.values.reshape(len(signal), -1)[:, 0])
         else:
             self._spectra.add(signal.values.ravel())
 
-    def _frequency_axis(self, axes: Any) -> float:
-        axes.set_xlabel("Hz" if self._rate else "cycles a sample")
-        return (self._rate or 1) / 2
-
 
 class SpectrumSink(SpectralPlot):
-    """Draw the mean power spectrum."""
-
-    def process(self, signal: Samples | Signal) -> None:
-        self._take(signal)
+    """Draw the mean power spectrum. White noise of power 1 lies at 0 dB."""
 
     def _draw(self, axes: Any) -> None:
-        power = self._spectra.mean_db()
-        axes.plot(np.linspace(0, self._frequency_axis(axes), len(power)), power, linewidth=1)
-        axes.set(
-            ylabel="power density, dB", ylim=(min(power.min(), power.max() - 30), power.max() + 5)
-        )
+        draw_spectrum(axes, self._spectra, self._rate)
 
 
 class WaterfallSink(SpectralPlot):
     """Draw the power spectrum over time."""
 
-    def process(self, signal: Samples | Signal) -> None:
-        self._take(signal)
-
     def _draw(self, axes: Any) -> None:
-        rows, length = self._spectra.rows_db(), max(1, self._spectra.transforms) * self.size
-        extent = 0, self._frequency_axis(axes), length / (self._rate or 1), 0
-        image = axes.imshow(
-            rows, aspect="auto", extent=extent, vmin=max(rows.min(), rows.max() - 70)
-        )
-        axes.set_ylabel("seconds" if self._rate else "samples")
-        axes.grid(False)
-        axes.figure.colorbar(image, label="power density, dB")
+        draw_waterfall(axes, self._spectra, self._rate)
 
 
 class WaveSink(Plot):
@@ -96,16 +89,4 @@ class WaveSink(Plot):
             self._weights = symbols.traced()[0]["weights"].copy()
 
     def _draw(self, axes: Any) -> None:
-        weights = np.zeros((1, 1)) if self._weights is None else self._weights
-        steps = 1 + int((weights != weights[-1]).any(axis=1).sum())
-        parts = np.array_split(
-            weights[:steps], min(_MOST_COLUMNS, max(1, weights.shape[1] // 16)), axis=1
-        )
-        means = np.column_stack([part.mean(axis=1) for part in parts])
-        extent = 0, weights.shape[1], steps + 0.5, 0.5
-        image = axes.imshow(
-            means, aspect="auto", extent=extent, vmin=0, vmax=1, interpolation="nearest"
-        )
-        axes.set(xlabel="section", ylabel="step")
-        axes.grid(False)
-        axes.figure.colorbar(image, label="weight")
+        draw_wave(axes, np.zeros((1, 1)) if self._weights is None else self._weights)

@@ -14,6 +14,8 @@ from streamcodec.support.errors import DataLostError, InputError
 from streamcodec.support.extras import require
 from streamcodec.support.settings import setting
 
+from .recordings import values_of
+
 MOST_MESSAGE_BYTES = 2**26
 _SENT_BYTES = 2**20
 _POLL_MILLISECONDS = 50
@@ -82,9 +84,10 @@ class Socket(Block):
 
 
 class ZmqSource(Socket):
-    """Samples from a ZeroMQ PUSH or PUB socket. It has no end of its own: follow it with head."""
+    """A signal from a ZeroMQ PUSH or PUB socket. It has no end of its own: follow it with head."""
 
     pattern: Literal["pull", "sub"] = setting("pull", about="the socket's kind", fixed=True)
+    sample_rate: float | None = setting(None, about="items a second", gt=0, fixed=True)
 
     def __enter__(self) -> Self:
         self._cut_off_at: float | None = None
@@ -103,7 +106,7 @@ class ZmqSource(Socket):
                     f"{self._format.item_bytes} bytes. Check the sender's type, "
                     "and that it sends no key."
                 )
-            yield Signal(values=self._format.read(data))
+            yield Signal(values=self._format.read(data), sample_rate=self.sample_rate)
 
     def _check_peers(self) -> None:
         """ZeroMQ reconnects when a sender leaves, but not when it has cut one off itself."""
@@ -136,7 +139,7 @@ class ZmqSink(Socket):
         return self._open("XPUB", "bind", **timeouts, xpub_nodrop=1)
 
     def process(self, signal: Samples | Signal) -> None:
-        self._send(self._format.write(signal.values))
+        self._send(self._format.write(values_of(signal)))
 
     def flush(self) -> None:
         self._send(self._format.finish())

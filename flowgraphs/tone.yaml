@@ -8,8 +8,8 @@ blocks:
   head:   {type: head, count: $samples}
   mixer:  {type: mixer, frequency: $shift}
   filter: {type: fir_filter, taps: 101, high: $cutoff}
-  before: {type: spectrum_sink, path: tone_in_noise.png}
-  after:  {type: spectrum_sink, path: tone_filtered.png}
+  before: {type: spectrum_sink, path: tone_in_noise.png, title: A $frequency Hz tone in white noise}
+  after:  {type: spectrum_sink, path: tone_filtered.png, title: Shifted by $shift Hz and cut off at $cutoff Hz}
 connect:
   - tone >> add >> head >> mixer >> filter >> after
   - noise >> add.second

@@ -47,7 +47,6 @@ CONTRACTS = [
     (blocks.Modulator(mode="wire-20"), BURSTS),
     (blocks.SoundFileSink(path="out.wav"), SOUND),
     (blocks.BurstErasures(share=0.1, length=9), SAMPLES),
-    (blocks.Clipper(level=1), SIGNAL),
     (blocks.ImpulsiveNoise(probability=0.1), SAMPLES),
     (blocks.PamDemodulator(), SAMPLES),
     (blocks.PamModulator(bits=3), PAYLOADS),
@@ -59,6 +58,20 @@ CONTRACTS = [
     (blocks.WaterfallSink(path="out.png"), SAMPLES),
     (blocks.WaveSink(path="out.png"), run_block(blocks.SoftDecoder(trace=True), SAMPLES)),
     (blocks.Framer(profile=SMALL), SIGNAL),
+    (blocks.Framer(profile=SMALL, skip=5), COMPLEX),
+    (blocks.Deframer(item="complex", padding=3), SAMPLES),
+    *(
+        (channel, signal)
+        for signal in (SIGNAL, COMPLEX)
+        for channel in (
+            blocks.Awgn(snr_db=3),
+            blocks.BurstErasures(share=0.1, length=9),
+            blocks.Clipper(level=1),
+            blocks.ImpulsiveNoise(probability=0.1),
+            blocks.Quantiser(bits=3),
+            blocks.RayleighFading(block=7),
+        )
+    ),
     (blocks.Gain(factor=2), SAMPLES),
     (blocks.Head(count=5), SYMBOLS),
     (blocks.NullSink(), SIGNAL),

@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import batches
+from scipy import stats
 
-from streamcodec import Block, Code, Flowgraph, Samples, Seeded, Symbols, blocks, theory
+from streamcodec import Block, Code, Flowgraph, Samples, Seeded, Signal, Symbols, blocks, theory
 from streamcodec.cli.sweep_tables import points_text
 from streamcodec.codec import codec_for
 from streamcodec.lab import Sweep
+from streamcodec.runtime import BlockError
 from streamcodec.testing import check_block, run_block
 
 BPSK_AT_2_DB = theory.pam_bit_error_rate(2, 1)
@@ -142,3 +144,78 @@ def test_random_symbols_are_charged_for_no_crc():
         link = encoder >> blocks.Awgn(snr=1) >> blocks.SoftDecoder()
         row = point(Flowgraph(source >> link >> sink, source >> sink.reference), []).total
         assert (row.rate, row.ebn0_db) == pytest.approx((128 / 192, theory.to_db(0.75)), abs=1e-6)
+
+
+def tone(item):
+    return run_block(blocks.ToneSource(item=item, amplitude=3, samples=200_000))
+
+
+@pytest.mark.parametrize("item", ["float", "complex"])
+@pytest.mark.parametrize(
+    "before",
+    [
+        blocks.Gain(factor=0.1),
+        blocks.Clipper(level=1),
+        blocks.FirFilter(taps=[2, 1]),
+        blocks.Mixer(frequency=5),
+        blocks.Agc(rate=0.1),
+    ],
+    ids=repr,
+)
+def test_a_signal_gets_its_snr(before, item):
+    clean = run_block(before, tone(item))
+    noise = run_block(blocks.Awgn(snr_db=10), clean).values - clean.values
+    assert np.mean(abs(clean.values) ** 2) / noise.var() == pytest.approx(10, rel=0.02)
+    assert noise.real.var() / noise.var() == pytest.approx(1 / (noise.itemsize // 4), rel=0.02)
+
+
+@pytest.mark.parametrize("level", ["ebn0_db", "gap_db"])
+def test_a_tone_has_no_energy_per_bit(level):
+    with pytest.raises(BlockError, match="no meaning for this signal"):
+        run_block(blocks.Awgn(**{level: 3}), tone("float"))
+
+
+@pytest.mark.parametrize("item", ["float", "complex"])
+def test_impairments_of_a_signal_have_their_statistics(item):
+    ones = Signal(values=np.ones(400_000, "c8" if item == "complex" else "f4"))
+    gains = run_block(blocks.RayleighFading(block=4), ones).values
+    assert stats.kstest(abs(gains[::4]) ** 2, "expon").pvalue > 0.001
+    assert (gains[::4] == gains[3::4]).all()
+    erased = run_block(blocks.BurstErasures(share=0.3, length=20), ones).values == 0
+    assert erased.mean() == pytest.approx(0.3, abs=0.01)
+    assert np.diff(np.flatnonzero(np.diff(np.r_[0, erased, 0])))[::2][1:-1].min() == 20
+    hits = run_block(blocks.ImpulsiveNoise(probability=0.1, power_db=10), ones).values - 1
+    assert (np.mean(hits != 0), hits[hits != 0].var()) == pytest.approx((0.1, 10), rel=0.03)
+
+
+def test_complex_samples_are_clipped_in_magnitude_and_quantised_in_parts():
+    signal = Signal(values=np.array([3 - 4j, 0, 0.5j], "c8"))
+    assert run_block(blocks.Clipper(level=1), signal).values == pytest.approx([0.6 - 0.8j, 0, 0.5j])
+    assert run_block(blocks.Quantiser(bits=1), signal).values[0] == 2 - 2j
+
+
+class Hold(Block):
+    """Changes the power and the sample rate, and says nothing of either."""
+
+    def process(self, signal: Signal) -> Signal:
+        return replace(signal, values=3 * signal.values.repeat(4))
+
+
+@pytest.mark.parametrize("item", ["float", "complex"])
+def test_a_deframed_signal_has_its_energy_per_bit(item):
+    def through(*middle):
+        return bpsk(blocks.Deframer(item=item), *middle, blocks.Framer())
+
+    for before in blocks.Gain(factor=2), blocks.FirFilter(taps=[2]):
+        result = through(before, blocks.Awgn(ebn0_db=2)).run()["ber_sink"]
+        assert result.bit_error_rate == pytest.approx(BPSK_AT_2_DB, rel=0.03)
+    matched = blocks.FirFilter(taps=[0, 1, 1, 1, 1], decimation=4)
+    graph = bpsk(
+        blocks.Deframer(item=item, padding=1),
+        Hold(),
+        blocks.Awgn(snr=1),
+        matched,
+        blocks.Framer(skip=1),
+    )
+    row = point(graph).total
+    assert (row.ebn0_db, row.tally.bit_error_rate) == pytest.approx((2, BPSK_AT_2_DB), rel=0.03)

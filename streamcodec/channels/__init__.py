@@ -1,1 +1,1 @@
-"""Simulated impairments, on plain arrays."""
+"""Simulated impairments on plain arrays, one to a file."""

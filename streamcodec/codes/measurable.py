@@ -1,18 +1,24 @@
 """What a sweep asks of blocks. Your own join in by subclassing these."""
 
 from dataclasses import fields, replace
-from typing import Any, ClassVar, NamedTuple, Self, cast
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
 from .. import theory
+from ..dsp.power import MeanPower
 from ..runtime import Block
 from ..runtime.items import Frames
 from ..runtime.seeded import Seeded
+from ..support import splitmix
 from ..support.arrays import Ints
+from ..support.errors import InputError
 from ..support.settings import setting
 from ..theory.tally import Tally
+from .signal import Signal
 from .streams import Samples
+
+Waveform = TypeVar("Waveform", Samples, Signal)
 
 
 class FrameSource(Block):
@@ -42,7 +48,24 @@ class Level(NamedTuple):
     frame_samples: int
 
 
-class NoiseChannel(Seeded):
+class Channel(Seeded):
+    """A random impairment of frames, or of a signal."""
+
+    def __enter__(self) -> Self:
+        self._mean_power = MeanPower()
+        return self
+
+    def power(self, stream: Samples | Signal) -> Any:
+        """As declared, or else each sample's mean so far. Ask once for each batch."""
+        return self._mean_power.follow(stream.values) if stream.power is None else stream.power
+
+    def key_along(self, signal: Signal) -> np.uint64:
+        """Each piece of a sweep counts its samples from 0, and must still get draws of its own."""
+        first_frame = signal.framing.first_frame if signal.framing else 0
+        return np.uint64(splitmix.key(f"signal {first_frame}", int(self.key)))
+
+
+class NoiseChannel(Channel):
     """A block whose noise has a level, which a sweep may set and then reports."""
 
     ebn0_db: float | None = setting(
@@ -65,14 +88,29 @@ class NoiseChannel(Seeded):
         """Take these fields of the input, such as its power, over what it declares."""
         self._measured = measured
 
-    def calibrated(self, samples: Samples) -> Samples:
+    def calibrated(self, samples: Waveform) -> Waveform:
         return replace(samples, **self._measured) if self._measured else samples
 
-    def noise_variance(self, samples: Samples) -> Any:
-        """What gives these samples the level: one number, or one for each frame."""
+    def noise_variance(self, samples: Waveform) -> Any:
+        """What gives these samples the level: one number, or one for each row of their values.
+
+        For a complex signal, it is that of both parts together.
+        """
         samples = self.calibrated(samples)
-        self.latest_level = Level(self.snr_at(samples.rate), samples.rate, samples.values.shape[1])
-        return samples.power / self.latest_level.snr
+        if isinstance(samples, Samples):
+            rate, width = samples.rate, samples.values.shape[1]
+        elif samples.framing and samples.bits_per_sample:
+            rate = samples.bits_per_sample / (1 + np.iscomplexobj(samples.values))
+            width = round(samples.framing.information_bits / rate)
+        elif self.ebn0_db is None and self.gap_db is None:
+            return self.power(samples) / self.snr_at(0)
+        else:
+            raise InputError(
+                "Eb/N0 and the gap have no meaning for this signal, as no deframer has said how "
+                "many bits it carries. Give the level as snr_db."
+            )
+        self.latest_level = Level(self.snr_at(rate), rate, width)
+        return self.power(samples) / self.latest_level.snr
 
     def snr_at(self, rate: float) -> float:
         if self.ebn0_db is not None:

@@ -11,6 +11,7 @@ from gnuradio import blocks, gr
 
 from ..codec import Codec
 from ..codes.profiles import DEFAULT_PROFILE, Profile
+from ..dsp.pairs import unpaired
 from ..io.raw import ItemType, RawFormat
 from ..link.framing import MOST_WAITING_BYTES, Packer, Piece, Unpacker
 from ..support.cores import thread_count
@@ -125,7 +126,7 @@ class Encoder(_Converter):
 
 
 class Decoder(_Converter):
-    """Samples, from a frame's start and at the encoder's scale, to bytes.
+    """Samples, from a frame's start and at any scale, to bytes.
 
     Frames may come in any order, or twice. Bytes that never pass their check are left out: each gap
     is logged, and the byte after it gets a tag `missing_bytes`. Afterwards, `complete` says whether
@@ -160,7 +161,7 @@ class Decoder(_Converter):
         return payloads[ok]
 
     def _convert(self, data: bytes, last: bool) -> bytes:
-        samples = np.concatenate([self._rest, self._format.read(data)])
+        samples = np.concatenate([self._rest, unpaired(self._format.read(data))])
         whole, self._rest = np.split(
             samples, [len(samples) - len(samples) % self._codec.frame_samples]
         )

@@ -1,7 +1,6 @@
 """SigMF metadata, with the code that a recording carries."""
 
 import json
-import re
 from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from ..codes.profiles import FORMAT, code_from_table, profile_table
 from ..codes.sparc.code import Code
 from ..support.errors import InputError
 from ..support.extras import require
-from .raw import ItemType, RawFormat
+from .raw import RawFormat
 
 MOST_BYTES = 2**22
 META_ENDING, DATA_ENDING = ".sigmf-meta", ".sigmf-data"
@@ -76,11 +75,6 @@ def parse_meta(read: Callable[[int], bytes], path: Path, data: PurePath) -> Reco
 
 def _recording(meta: dict[str, Any], data_name: str) -> Recording:
     info = meta["global"]
-    if not (kind := re.fullmatch(r"([rc])f(32|64)_(le|be)", info["core:datatype"])):
-        raise InputError(
-            f"samples of type {info['core:datatype']} cannot be used, as the decoder needs their "
-            "true scale. Convert them to rf32_le or cf32_le."
-        )
     if info.get("core:num_channels", 1) != 1:
         raise InputError(f"it has {info['core:num_channels']} channels, and only one can be used")
     wrapped = any(capture.get("core:header_bytes") for capture in meta["captures"])
@@ -96,18 +90,17 @@ def _recording(meta: dict[str, Any], data_name: str) -> Recording:
     for extension in info.get("core:extensions", ()):
         if not extension["optional"] and extension["name"] != _EXTENSION:
             raise InputError(f"it requires the extension {extension['name']!r:.80}, which we lack")
-    part = f"{'<' if kind[3] == 'le' else '>'}f{int(kind[2]) // 8}"
     table = info.get("streamcodec:code")
     return Recording(
-        RawFormat("complex" if kind[1] == "c" else "float", part),
+        RawFormat(info["core:datatype"]),
         info.get("core:sample_rate"),
         None if table is None else code_from_table(table),
         info.get("core:sha512", "").strip().lower() or None,
     )
 
 
-def meta_text(item: ItemType, sha512: str, sample_rate: float | None, code: Code | None) -> str:
-    info: dict[str, Any] = {"core:datatype": f"{'c' if item == 'complex' else 'r'}f32_le"}
+def meta_text(datatype: str, sha512: str, sample_rate: float | None, code: Code | None) -> str:
+    info: dict[str, Any] = {"core:datatype": datatype}
     info |= {"core:sha512": sha512, "core:recorder": "streamcodec"}
     if sample_rate:
         info["core:sample_rate"] = sample_rate

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from .. import theory
 from ..codes.measurable import FrameSource, NoiseChannel
-from ..codes.streams import Samples
+from ..codes.streams import Samples, Signal
 from ..runtime import Block, Flowgraph
 from ..runtime.block import Pin
+from ..runtime.items import Item
 from ..support.arrays import Doubles
 
 _PRECISION = 0.002  # of the power, as a standard error: 0.01 dB
@@ -27,11 +29,27 @@ Instance = Callable[
 
 class _Tap(Block):
     def __enter__(self) -> Self:
-        self.frames: dict[int, Samples] = {}
+        self.frames: dict[int, Samples | Signal] = {}
+        self._signals: list[Signal] = []
+        self._unframed = 0  # samples that may go on for ever, as a tone's do
         return self
 
-    def process(self, samples: Samples) -> None:
-        self.frames |= {n: samples[i : i + 1] for i, n in enumerate(samples.numbers.tolist())}
+    def process(self, samples: Samples | Signal) -> None:
+        if isinstance(samples, Signal):
+            self._signals.append(samples)
+            self._unframed += 0 if samples.framing else len(samples)
+        else:
+            self.frames |= {n: samples[i : i + 1] for i, n in enumerate(samples.numbers.tolist())}
+
+    def finished(self) -> bool:
+        return self._unframed > _SAMPLES_AT_ONCE
+
+    def shares(self, count: int) -> dict[int, Samples | Signal]:
+        """Any signal, in an equal share for each frame that was sent."""
+        if not self._signals:
+            return {}
+        parts = np.array_split(np.concatenate([each.values for each in self._signals]), count)
+        return {n: replace(self._signals[0], values=part) for n, part in enumerate(parts)}
 
 
 def _feeders(graph: Flowgraph, block: Block) -> list[Pin]:
@@ -47,37 +65,35 @@ def _upstream(graph: Flowgraph, block: Block) -> set[Block]:
     return found - {block}
 
 
-def _entering(graph: Flowgraph, index: int) -> dict[int, Samples]:
+def _entering(graph: Flowgraph, index: int, count: int) -> dict[int, Samples | Signal]:
     """By frame number, what reaches that noise block. Nothing runs that this does not need."""
     (feeder,), tap = _feeders(graph, graph.blocks_of(NoiseChannel)[index]), _Tap()
     needed = graph.wiring.reach([feeder.block], upstream=True)
     wires = [(f.source, f.target) for f in graph.wiring.feeds.values() if f.target.block in needed]
     links = [a.block.at_port(a.port) >> b.block.at_port(b.port) for a, b in wires]
     Flowgraph(*links, feeder.block.at_port(feeder.port) >> tap, clock=graph.clock).run(threads=1)
-    return tap.frames
+    return tap.frames | tap.shares(count)
 
 
-def _signal_power(frame: Samples, other_payload: Samples, other_all: Samples) -> Doubles:
+def _signal_power(frame: Samples | Signal, other_payload: Item, other_all: Item) -> Doubles:
     """Each sample's power, less that of the noise which it already has.
 
     Noise is what stays when only the payload changes, and not when the other seeds change too.
     What always stays, such as a pilot or an offset, is the sender's to pay for.
     """
-    values = frame.values.astype(float)
-    products = values * (values - other_payload.values + other_all.values)
+    values = frame.values * np.ones(1)  # in double precision
+    products = (values.conj() * (values - other_payload.values + other_all.values)).real
     # The sender paid for erased samples too.
-    erased = np.isinf(0.0 if frame.noise_variance is None else frame.noise_variance)
+    erased = np.isinf(0.0 if (known := getattr(frame, "noise_variance", None)) is None else known)
     return np.asarray(products[np.isfinite(products) & ~erased])
 
 
-def _pilot(instance: Instance, index: int) -> Iterator[tuple[Samples, Doubles]]:
+def _pilot(instance: Instance, index: int) -> Iterator[tuple[Samples | Signal, Doubles]]:
     """Frames as they enter that noise block, each with its signal power, while any arrive."""
     first, count = 0, 2
     while first < _MOST_FRAMES:
-        runs = [
-            _entering(instance(_PILOT_SEED + payload, _PILOT_SEED + noise, first, count), index)
-            for payload, noise in ((0, 0), (1, 0), (1, 1))
-        ]
+        seeds = [(_PILOT_SEED + a, _PILOT_SEED + b) for a, b in ((0, 0), (1, 0), (1, 1))]
+        runs = [_entering(instance(*pair, first, count), index, count) for pair in seeds]
         if not (arrived := sorted(runs[0].keys() & runs[1].keys() & runs[2].keys())) and first:
             return
         for number in arrived:
@@ -87,7 +103,7 @@ def _pilot(instance: Instance, index: int) -> Iterator[tuple[Samples, Doubles]]:
 
 
 def calibrate(graph: Flowgraph, index: int, instance: Instance) -> dict[str, Any]:
-    """The fields of Samples that are not as declared at the graph's noise block of that index."""
+    """The stream's fields that are not as declared at the graph's noise block of that index."""
     before = _upstream(graph, graph.blocks_of(NoiseChannel)[index])
     # A subclass may do anything, so it does not inherit the claim.
     if all(vars(type(block)).get("declares_power") for block in before):
@@ -98,7 +114,8 @@ def calibrate(graph: Flowgraph, index: int, instance: Instance) -> dict[str, Any
             measured["information_bits"] = bits  # a user's encoder need not pass this on
     frames = samples = 0
     total = squares = power = error = 0.0
-    declared: float | Doubles = 0.0
+    declared: float | Doubles | None = 0.0
+    frame: Samples | Signal | None = None
     for frame, each in _pilot(instance, index):
         if each.size:
             mean, declared = float(each.mean()), frame.power
@@ -108,9 +125,18 @@ def calibrate(graph: Flowgraph, index: int, instance: Instance) -> dict[str, Any
         samples += frame.values.size
         if samples >= _MOST_SAMPLES or (frames >= _LEAST_FRAMES and error <= _PRECISION * power):
             break
+    if isinstance(frame, Signal):
+        # A user's block may change the sample rate and not say so.
+        rate = frame.framing.information_bits * frames / samples if frame.framing else 0
+        as_declared = math.isclose(rate, frame.bits_per_sample or 0, rel_tol=_PRECISION)
+        measured = {} if as_declared else {"bits_per_sample": rate}
     # A block that keeps the power, such as an interleaver, must leave the noise as it was.
     slack = _SIGNIFICANT * error + 1e-6 * power
-    kept = not isinstance(declared, np.ndarray) and abs(power - declared) <= slack
+    kept = (
+        declared is not None
+        and not isinstance(declared, np.ndarray)
+        and abs(power - declared) <= slack
+    )
     return measured if kept else measured | {"power": power}
 
 
@@ -125,7 +151,7 @@ def level(graph: Flowgraph) -> tuple[float, float, int] | None:
         return None
     stream: list[Block] = [channels[-1]]
     while len(feeders := _feeders(graph, stream[-1])) == 1:
-        if graph.wiring.outputs[feeders[0].block][feeders[0].port].kinds != (Samples,):
+        if set(graph.wiring.outputs[feeders[0].block][feeders[0].port].kinds) - {Samples, Signal}:
             break
         stream.append(feeders[0].block)
     if not set(channels) <= set(stream):
