@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from streamcodec import load_flowgraph, theory
-from streamcodec.codec import Codec
+from streamcodec.codec import Codec, decoders
 from streamcodec.lab.figures import OPERATING_POINT, SNRS
 
 from .common import SEED, header, row
@@ -28,7 +28,7 @@ def speed(dictionary, decoder):
         0, 64, (63 if dictionary in ("gaussian", "bernoulli") else 252, 512), np.uint16
     )
     samples = codec.superpose(sent) + rng.normal(0, 7**-0.5, (len(sent), 2926))
-    method = codec.decoder(decoder, sent=sent)
+    method = decoders.find_decoder(decoder, sent=sent)
     with threadpool_limits(1):
         codec.decide(samples[:1], 1 / 7, method)  # loads the kernels
         began = time.perf_counter()

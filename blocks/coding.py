@@ -1,19 +1,22 @@
 """The codec's four stages. Each takes its code from the batch."""
 
-from typing import ClassVar
+from dataclasses import replace
+from typing import Annotated, ClassVar
 
-from streamcodec.codec import Codec, DecoderName, codec_for
-from streamcodec.codes.sparc.code import Code
+from pydantic import PlainValidator
+
+from streamcodec.codec import codec_for
+from streamcodec.codes.sparc.decoder import Decoder
+from streamcodec.codes.sparc.decoders import DECODERS, Oracle, find_decoder
 from streamcodec.codes.sparc.trace import Recorder
 from streamcodec.codes.streams import Payloads, Samples, Symbols
 from streamcodec.runtime import Block
-from streamcodec.support.settings import setting
-from streamcodec.support.stopwatch import loading
+from streamcodec.support.settings import SettingError, changed_from_default, setting
 
 
-def _codec(code: Code) -> Codec:
-    with loading:  # the first call builds the dictionary
-        return codec_for(code)
+def _checked(decoder: object) -> object:
+    find_decoder(decoder)
+    return decoder
 
 
 class RsEncoder(Block):
@@ -27,8 +30,7 @@ class RsEncoder(Block):
     def process(self, payloads: Payloads) -> Symbols:
         if not payloads.ok.all():
             payloads = payloads[payloads.ok]
-        symbols = _codec(payloads.code).outer.encode(payloads.values)
-        return Symbols(code=payloads.code, numbers=payloads.numbers, values=symbols)
+        return payloads.into(Symbols, values=codec_for(payloads.code).outer.encode(payloads.values))
 
 
 class SparcEncoder(Block):
@@ -37,14 +39,8 @@ class SparcEncoder(Block):
     declares_power: ClassVar[bool] = True
 
     def process(self, symbols: Symbols) -> Samples:
-        values = _codec(symbols.code).superpose(symbols.values)
-        return Samples(
-            code=symbols.code,
-            numbers=symbols.numbers,
-            values=values,
-            noise_variance=0.0,
-            information_bits=symbols.information_bits,
-        )
+        values = codec_for(symbols.code).superpose(symbols.values)
+        return symbols.into(Samples, values=values, noise_variance=0.0)
 
 
 class SoftDecoder(Block):
@@ -54,7 +50,9 @@ class SoftDecoder(Block):
     Only the oracle decoder and the trace see the optional input `sent`.
     """
 
-    decoder: DecoderName = setting("auto", about="the method")
+    decoder: Annotated[Decoder | str, PlainValidator(_checked)] = setting(
+        "auto", about=f"a decoder object, or one of {', '.join(DECODERS)}"
+    )
     use_variance: bool = setting(True, about="use the noise variance that the batch carries")
     stop_early: bool = setting(True, about="layered: stop once the outer code can do the rest")
     threshold: float = setting(0.5, about="threshold: a, in √(2 ln M) + a", ge=-10, le=10)
@@ -62,29 +60,27 @@ class SoftDecoder(Block):
 
     parallel: ClassVar[bool] = True
 
+    def __post_init__(self) -> None:
+        for name in changed_from_default(self).keys() & {"stop_early", "threshold"}:
+            if isinstance(self.decoder, Decoder):
+                raise SettingError(f"give {name} to the decoder object, not the block", (name,))
+
     def process(self, samples: Samples, sent: Symbols | None = None) -> Symbols:
-        codec, truth = _codec(samples.code), None if sent is None else sent.values
-        decoder = codec.decoder(self.decoder, self.stop_early, self.threshold, truth)
+        codec, truth = codec_for(samples.code), None if sent is None else sent.values
+        decoder = find_decoder(self.decoder, stop_early=self.stop_early, threshold=self.threshold)
+        if isinstance(decoder, Oracle):
+            decoder = replace(decoder, sent=truth)
         recorder = Recorder(len(samples), codec.dictionary.power, truth) if self.trace else None
         samples = samples.equalised()
         variance = samples.noise_variance if self.use_variance else None
         symbols, certainty = codec.decide(samples.values, variance, decoder, recorder)
-        return Symbols(
-            code=samples.code,
-            numbers=samples.numbers,
-            due=samples.due,
-            values=symbols,
-            certainty=certainty,
-            trace=recorder.trace if recorder else None,
-            information_bits=samples.information_bits,
-        )
+        trace = recorder.trace if recorder else None
+        return samples.into(Symbols, values=symbols, certainty=certainty, trace=trace)
 
 
 class RsDecoder(Block):
     """Correct each frame with Reed-Solomon, check its CRC and unscramble it."""
 
     def process(self, symbols: Symbols) -> Payloads:
-        values, ok = _codec(symbols.code).outer.decode(symbols.values, symbols.certainty)
-        return Payloads(
-            code=symbols.code, numbers=symbols.numbers, due=symbols.due, values=values, ok=ok
-        )
+        values, ok = codec_for(symbols.code).outer.decode(symbols.values, symbols.certainty)
+        return symbols.into(Payloads, values=values, ok=ok)

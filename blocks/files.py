@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from streamcodec.codes.profiles import DEFAULT_PROFILE, resolve
+from streamcodec.codes.profiles import DEFAULT_PROFILE
 from streamcodec.codes.streams import Payloads
 from streamcodec.link.framing import MOST_WAITING_BYTES, Packer, Piece, Unpacker
-from streamcodec.phy.modes import ModeOrProfile
+from streamcodec.phy.modes import ModeOrProfile, mode_or_profile
 from streamcodec.support.errors import DataLostError, StreamcodecError
 from streamcodec.support.settings import setting
 
@@ -27,7 +27,7 @@ class FileSource(Reader):
     )
 
     def process(self) -> Iterator[Payloads]:
-        code = resolve(self.profile)
+        code = mode_or_profile(self.profile)
         packer, number, ended = Packer(code.payload_bytes), 0, False
         while not ended:
             data = self._file.read(code.batch_frames * packer.capacity)

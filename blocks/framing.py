@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from streamcodec.codes.interface import FrameCode
 from streamcodec.codes.profiles import DEFAULT_PROFILE, Profile, resolve
 from streamcodec.codes.signal import Framing, Signal
 from streamcodec.codes.streams import Samples
@@ -95,7 +96,7 @@ class Framer(Block):
     warn: bool = setting(True, about="if the signal ends inside a frame")
 
     def __enter__(self) -> Self:
-        self._code = resolve(self.profile or DEFAULT_PROFILE)
+        self._code: FrameCode = resolve(self.profile or DEFAULT_PROFILE)
         self._held: list[Wave] = []
         self._count = self._number = self._width = 0  # samples held, and the frame that they begin
         return self

@@ -32,13 +32,9 @@ class PamModulator(Pam):
     declares_power: ClassVar[bool] = True
 
     def process(self, payloads: Payloads) -> Samples:
-        labels = regroup(
-            payloads.values, 8, -(-8 * payloads.values.shape[1] // self.bits), self.bits
-        )
-        values = self._levels[self._gray.argsort()][labels]
-        return Samples(
-            code=payloads.code, numbers=payloads.numbers, values=values, noise_variance=0.0
-        )
+        count = -(-8 * payloads.values.shape[1] // self.bits)
+        values = self._levels[self._gray.argsort()][regroup(payloads.values, 8, count, self.bits)]
+        return payloads.into(Samples, values=values, noise_variance=0.0)
 
 
 class PamDemodulator(Pam):
@@ -46,11 +42,7 @@ class PamDemodulator(Pam):
 
     def process(self, samples: Samples) -> Payloads:
         levels, values = self._levels, np.nan_to_num(samples.equalised().values)
-        nearest = np.rint(
-            (values.clip(levels[0], levels[-1]) - levels[0]) / (levels[1] - levels[0])
-        )
-        decided = regroup(self._gray[nearest.astype(int)], self.bits, samples.code.payload_bytes, 8)
-        ok = np.ones(len(samples), bool)
-        return Payloads(
-            code=samples.code, numbers=samples.numbers, values=decided.astype(np.uint8), ok=ok
-        )
+        steps = (values.clip(levels[0], levels[-1]) - levels[0]) / (levels[1] - levels[0])
+        labels = self._gray[np.rint(steps).astype(int)]
+        decided = regroup(labels, self.bits, samples.code.payload_bytes, 8).astype(np.uint8)
+        return samples.into(Payloads, values=decided, ok=np.ones(len(samples), bool))

@@ -194,7 +194,7 @@ class SigmfSink(RawSink):
     def process(self, signal: Samples | Signal) -> None:
         if self._code not in (None, signal.code):
             raise InputError("a recording holds frames of one code, and these are of another")
-        self._code = signal.code
+        self._code = signal.code if isinstance(signal.code, Code) else None
         is_complex = np.iscomplexobj(signal.values)
         if not self._item:
             self._item = "complex" if is_complex else "float"

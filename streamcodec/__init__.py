@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .codec import Codec
+    from .codec import Codec, Decoder, decoders
+    from .codes.interface import FrameCode
     from .codes.measurable import FrameSource, Meter, NoiseChannel
     from .codes.sparc.code import Code
     from .codes.streams import Payloads, RealSignal, Samples, Signal, Symbols
@@ -19,7 +20,9 @@ __all__ = [
     "Code",
     "Codec",
     "DataLostError",
+    "Decoder",
     "Flowgraph",
+    "FrameCode",
     "FrameSource",
     "InputError",
     "LiveSource",
@@ -34,6 +37,7 @@ __all__ = [
     "Signal",
     "StreamcodecError",
     "Symbols",
+    "decoders",
     "load_flowgraph",
     "receives",
     "setting",

@@ -1,42 +1,27 @@
 """Payloads to samples and back, for callers who want no flowgraph."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
-from typing import Literal, NamedTuple, get_args
+from collections import deque
+from contextlib import closing, suppress
+from functools import lru_cache
+from threading import Event
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .codes.interface import FrameCode
 from .codes.profiles import DEFAULT_PROFILE, Profile, resolve
-from .codes.sparc.calibration import CalibratingDecoder, Method
+from .codes.sparc import decoders as decoders
 from .codes.sparc.code import Code
-from .codes.sparc.dense import DenseDictionary
-from .codes.sparc.interfaces import Decisions, Decoder, Dictionary
-from .codes.sparc.layered import LayeredDecoder
-from .codes.sparc.layouts import Coupling
-from .codes.sparc.least_squares import LeastSquaresDecoder
+from .codes.sparc.decoder import Context, Decisions
+from .codes.sparc.decoder import Decoder as Decoder
 from .codes.sparc.outer.frame import OuterCode
-from .codes.sparc.spread import SpreadDictionary
-from .codes.sparc.subsampled import HadamardDictionary
-from .codes.sparc.successive import SuccessiveDecoder
 from .codes.sparc.trace import Recorder
-from .support.arrays import Bools, Bytes, Floats, Words, real_rows, whole_number_rows
+from .support.arrays import Bools, Bytes, Floats, real_rows, whole_number_rows
 from .support.cores import thread_count
-from .support.errors import InputError, unknown
-from .theory.limits import snr_from_gap
-
-DecoderName = Literal[
-    "auto", "layered", "amp", "cholesky", "deterministic", "oracle", "residual", "threshold",
-    "least_squares",
-]  # fmt: skip
-
-_DICTIONARIES: dict[str, Callable[..., Dictionary]] = {
-    "spread": SpreadDictionary,
-    "hadamard": HadamardDictionary,
-    "gaussian": partial(DenseDictionary, binary=False),
-    "bernoulli": partial(DenseDictionary, binary=True),
-}
+from .support.errors import InputError, StreamcodecError
+from .support.stopwatch import loading
+from .support.workers import Workers
 
 
 class Decoded(NamedTuple):
@@ -53,13 +38,12 @@ class Codec:
     [True, True]
     """
 
-    def __init__(self, profile: Profile = DEFAULT_PROFILE) -> None:
+    def __init__(self, profile: Profile = DEFAULT_PROFILE, decoder: Decoder | str = "auto") -> None:
         self.code = code = resolve(profile)
         self.payload_bytes, self.frame_samples = code.payload_bytes, code.frame_samples
-        coupling = [Coupling(code.window, code.growth, code.overhang)] if code.window else []
-        self.dictionary = _DICTIONARIES[code.dictionary](
-            code.power(), code.section_size, code.frame_samples, code.seed, *coupling
-        )
+        sizes = code.section_size, code.frame_samples
+        self.dictionary = code.dictionary_kind.build(code.power(), *sizes)
+        self.decoder = decoders.find_decoder(decoder)
         self.outer = OuterCode(code.outer, self.dictionary.signed)
 
     def encode(self, payloads: ArrayLike) -> Floats:
@@ -82,19 +66,25 @@ class Codec:
         frames, workers = len(received), thread_count(threads)
         result = Decoded(np.empty((frames, self.payload_bytes), np.uint8), np.empty(frames, bool))
         size = max(1, min(self.code.batch_frames, -(-frames // workers)))
-        decoder = self.decoder()
+        firsts, helpers = iter(range(0, frames, size)), min(workers, -(-frames // size)) - 1
 
-        def decode_batch(first: int) -> None:
-            rows = slice(first, first + size)
-            decisions = decoder.decode(received[rows], noise if len(noise) == 1 else noise[rows])
-            result.payloads[rows], result.ok[rows] = self.outer.decode(*decisions)
+        def work() -> None:
+            try:
+                for first in firsts:
+                    rows = slice(first, first + size)
+                    own = received[rows], noise if len(noise) == 1 else noise[rows]
+                    decisions = self._decide(self.decoder, *own, None)
+                    result.payloads[rows], result.ok[rows] = self.outer.decode(*decisions)
+            finally:
+                deque(firsts, 0)  # after a failure, the other threads stop too
 
-        if workers == 1 or frames <= size:
-            for first in range(0, frames, size):
-                decode_batch(first)
-        else:
-            with ThreadPoolExecutor(workers) as pool:
-                list(pool.map(decode_batch, range(0, frames, size)))
+        with closing(Workers(helpers, Event())) as pool:
+            jobs = []
+            with suppress(StreamcodecError):  # this thread does what no other can be started for
+                jobs = [pool.submit(work) for _ in range(helpers)]
+            work()
+            for job in jobs:
+                job.result()
         return result
 
     def superpose(self, symbols: ArrayLike) -> Floats:
@@ -108,46 +98,22 @@ class Codec:
         self,
         samples: ArrayLike,
         noise_variance: ArrayLike | None = None,
-        decoder: Decoder | None = None,
+        decoder: Decoder | str | None = None,
         recorder: Recorder | None = None,
     ) -> Decisions:
         """The inner decoder alone: each section's likeliest symbol, and its certainty."""
-        received, noise = self._received(samples, noise_variance)
-        return (decoder or self.decoder()).decode(received, noise, recorder)
+        chosen = decoders.find_decoder(decoder or self.decoder)
+        return self._decide(chosen, *self._received(samples, noise_variance), recorder)
 
-    def decoder(
-        self,
-        name: DecoderName = "auto",
-        stop_early: bool = True,
-        threshold: float = 0.5,
-        sent: Words | None = None,
-    ) -> Decoder:
-        """`auto` is `layered` on the spread dictionary, and `amp` on the others."""
-        noise = 1 / self.code.design_snr
-        most_noise = max(noise, 1 / snr_from_gap(0, self.code.true_rate))
-        method = self._method(name, stop_early, threshold, sent)
-        return CalibratingDecoder(method, self.outer, noise, most_noise)
-
-    def _method(
-        self, name: DecoderName, stop_early: bool, threshold: float, sent: Words | None
-    ) -> Method:
-        dictionary, noise = self.dictionary, 1 / self.code.design_snr
-        if name not in get_args(DecoderName):
-            raise unknown("decoder", name, get_args(DecoderName))
-        if name in ("auto", "layered") and isinstance(dictionary, SpreadDictionary):
-            return LayeredDecoder(dictionary, noise, self.outer, stop_early)
-        if name == "layered":
-            raise InputError("the decoder 'layered' needs the spread dictionary. Use 'amp'.")
-        if self.code.window:
-            raise InputError(f"the decoder '{name}' cannot follow a coupled code. Use 'layered'.")
-        if name == "least_squares":
-            return LeastSquaresDecoder(dictionary, noise)
-        if name == "oracle" and sent is None:
-            raise InputError("the oracle needs the symbols that were sent, on the input 'sent'")
-        method = "amp" if name == "auto" else name
-        return SuccessiveDecoder(
-            dictionary, method, noise, threshold, sent if name == "oracle" else None
-        )
+    def _decide(
+        self, decoder: Decoder, samples: Floats, noise: Floats, recorder: Recorder | None
+    ) -> Decisions:
+        context = Context(self.code, self.dictionary, self.outer, recorder)
+        decisions = Decisions(*decoder.decide(context, samples, noise))
+        shape = len(samples), self.code.sections
+        if not np.shape(decisions.symbols) == np.shape(decisions.certainty) == shape:
+            raise InputError(f"{decoder!r:.60} must give symbols and certainty of shape {shape}")
+        return decisions
 
     def _received(self, samples: ArrayLike, variance: ArrayLike | None) -> tuple[Floats, Floats]:
         received = real_rows(samples, "samples", self.frame_samples)
@@ -164,7 +130,12 @@ class Codec:
         return received, noise
 
 
+def codec_for(code: FrameCode) -> Codec:
+    """The codec that all blocks share for a batch's code, which must be a SPARC."""
+    return _shared(resolve(code))
+
+
 @lru_cache(maxsize=8)
-def codec_for(code: Code) -> Codec:
-    """The codec that all blocks share for a batch's code."""
-    return Codec(code)
+def _shared(code: Code) -> Codec:
+    with loading:
+        return Codec(code)

@@ -40,27 +40,27 @@ def chip_power(layout):
     return power
 
 
-def take_in(layout, samples, noise, floor):
+def initialise(layout, samples, noise, floor):
     """The residual and its variance before any step."""
     variance = layout.power + np.maximum(noise, floor).astype(float)
     usable = (variance < ERASED) & (samples.astype(float) ** 2 < 100 * variance)
     return np.where(usable, samples, 0), np.where(usable, variance, ERASED)
 
 
-def evidence(layout, tile, residual, variance, own, floor):
+def chip_llr(layout, tile, residual, variance, own, floor):
     """Half the log-odds that each chip is positive, from its sample less all other chips."""
     at, amplitude = chips(layout, tile)
     others = np.maximum(variance[at] - amplitude**2 + own**2, floor)
     return np.clip(amplitude * (residual[at] + own) / others, -4, 4)
 
 
-def tile_step(layout, tile, residual, variance, own, floor, trust, prior=1.0):
+def tile_step(layout, tile, residual, variance, own, floor, damping, prior=1.0):
     """Each symbol's weight (symbols, 16), and the new estimates, residual and variance."""
     at, amplitude = chips(layout, tile)
-    heard = trust * evidence(layout, tile, residual, variance, own, floor)
-    weights = softmax(patterns(layout) @ heard + np.log(prior), axis=0)
-    # A chip's estimate leaves out its own evidence.
-    mean, alone = patterns(layout).T @ weights, np.tanh(heard)
+    llr = damping * chip_llr(layout, tile, residual, variance, own, floor)
+    weights = softmax(patterns(layout) @ llr + np.log(prior), axis=0)
+    # A chip's estimate leaves out its own sample.
+    mean, alone = patterns(layout).T @ weights, np.tanh(llr)
     new = amplitude * (mean - alone) / (1 - mean * alone)
     residual, variance = residual.astype(float), variance.astype(float)
     np.subtract.at(residual, at, new - own)
@@ -77,36 +77,38 @@ def sum_of(distributions):
     return total
 
 
-def check_sweep(layout, graph, residual, variance, estimates, sent, floor, trust):
+def check_sweep(layout, graph, residual, variance, estimates, sent, floor, damping):
     """One sweep with the parity checks. `sent` is (sections, 2 edges, 256): what each section last
-    told each of its checks of its term in the sum. Returns each section's weights, and the rest."""
+    gave each of its checks for its term in the sum. Returns each section's weights and the rest."""
     sections, estimates, sent = np.arange(layout.sections), estimates.copy(), sent.copy()
     tile_of = sections // TILE
     check = graph.check[tile_of] * TILE + (sections[:, None] + graph.turn[tile_of]) % TILE
     weights = []
     for tile, own in enumerate(estimates):
         state = layout, tile, residual, variance, own, floor
-        likelihood = softmax(trust * patterns(layout) @ evidence(*state), axis=0)
-        told = np.empty((2, 256, TILE))
+        likelihood = softmax(damping * patterns(layout) @ chip_llr(*state), axis=0)
+        from_check = np.empty((2, 256, TILE))
         for lane, section in enumerate(sections[tile_of == tile]):
             for edge in range(2):
                 others = (check == check[section, edge]) & (sections != section)[:, None]
                 term = np.maximum(256 * sum_of(sent[others]), 1e-4)
-                told[edge, :, lane] = term[graph.product[tile, edge]]
+                from_check[edge, :, lane] = term[graph.product[tile, edge]]
         for edge in range(2):
-            message = likelihood * told[1 - edge]
+            message = likelihood * from_check[1 - edge]
             terms = graph.product[tile, edge]
             sent[tile * TILE : (tile + 1) * TILE, edge, terms] = (message / message.sum(axis=0)).T
-        weight, estimates[tile], residual, variance = tile_step(*state, trust, told.prod(axis=0))
+        weight, estimates[tile], residual, variance = tile_step(
+            *state, damping, from_check.prod(axis=0)
+        )
         weights.append(weight.T)
     return np.vstack(weights), residual, variance, estimates, sent
 
 
-def survey(residual, variance, floor):
-    """How far to trust the variances, and their harmonic mean."""
+def measure_noise(residual, variance, floor):
+    """The factor for log-likelihood ratios, and the variances' harmonic mean."""
     variance = np.maximum(variance, floor).astype(float)
-    heard = max(np.sum(variance < ERASED / 2), 1)
-    return heard / max(np.sum(residual**2 / variance), heard), heard / np.sum(1 / variance)
+    usable = max(np.sum(variance < ERASED / 2), 1)
+    return usable / max(np.sum(residual**2 / variance), usable), usable / np.sum(1 / variance)
 
 
 def noise_floor(noise, design_noise):
@@ -124,9 +126,9 @@ def noise_floor(noise, design_noise):
 
 
 def fit_sums(samples, noise, floor, residual, variance):
-    heard = variance < ERASED / 2
+    usable = variance < ERASED / 2
     y, v, r, predicted = (
-        part[heard].astype(float) for part in (samples, noise, residual, variance)
+        part[usable].astype(float) for part in (samples, noise, residual, variance)
     )
     e, f, w = y - r, np.maximum(v, floor), 1 / np.maximum(predicted, floor)
     terms = e != 0, w * e * e, w * e * r, (w * e * y) ** 2, w * r * r * (e != 0)

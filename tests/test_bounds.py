@@ -12,10 +12,17 @@ from hypothesis import strategies as st
 from streamcodec import Code, Codec, InputError
 from streamcodec.codes.sparc.trace import Recorder
 from streamcodec.dsp.interpolation import sample_at
+from streamcodec.dsp.oscillator import product
 from streamcodec.kernels.hadamard import hadamard
 from streamcodec.kernels.jit import kernel
 
 CHECKED = bool(os.environ.get("NUMBA_BOUNDSCHECK"))
+# Those of test_signal_blocks.py that reach the oscillator's and the filters' kernels.
+SIGNAL_TESTS = [
+    "a_tone_is_exact_in_any_batches",
+    "a_filter_is_scipys",
+    "the_gain_control_settles_even_on_a_huge_or_broken_signal",
+]
 
 SIZES = {
     "sections": st.integers(1, 400),
@@ -32,6 +39,7 @@ OUTER = {
     "interleave": st.sampled_from([1, 1, 2, 64]),
 }
 WAVE = {
+    "allocation": st.none(),
     "window": st.integers(64, 80) | st.integers(64, 3000),
     "growth": st.floats(0, 10),
     "overhang": st.floats(0, 1),
@@ -67,11 +75,17 @@ def test_any_code_takes_any_samples(family, data):
     small = not code.window and code.section_size <= 64
     for told, name in (None, "auto"), (variance, "auto"), (None, "amp" if small else "auto"):
         recorder = Recorder(3, codec.dictionary.power)
-        symbols, certainty = codec.decide(samples, told, codec.decoder(name), recorder)
+        symbols, certainty = codec.decide(samples, told, name, recorder)
         assert symbols.max() < code.section_size
         assert ((certainty >= 0) & (certainty <= 1)).all()
         if code.payload_bytes:
             assert not codec.outer.decode(symbols, certainty)[1][2]
+
+
+@given(st.integers(0, 70))
+def test_complex_signals_of_any_length_multiply(length):
+    left, right = np.random.default_rng(length).normal(size=(2, 2 * length)).astype("f4").view("c8")
+    np.testing.assert_allclose(product(left, right), left * right, atol=1e-5)
 
 
 @given(st.integers(0, 200), st.lists(st.floats(-9, 209) | st.floats()))
@@ -89,10 +103,13 @@ if CHECKED:
 
 else:
 
+    @pytest.mark.slow
     def test_with_every_access_checked_and_compiled_for_a_plain_processor(request):
         """The formats must not depend on the width of the registers either."""
         switches = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}
         others = [request.path.with_name(f"test_{name}.py") for name in ("formats", "reed_solomon")]
+        signals = request.path.with_name("test_signal_blocks.py")
+        others += [f"{signals}::test_{name}" for name in SIGNAL_TESTS]
         command = [sys.executable, "-m", "pytest", "-qx", "--tb=short", __file__, *others]
         done = subprocess.run(command, env=os.environ | switches, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout

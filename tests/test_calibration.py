@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from streamcodec import Code, Codec, blocks, load_flowgraph
 from streamcodec.codes.profiles import resolve
-from streamcodec.codes.sparc.layered import LayeredDecoder
+from streamcodec.codes.sparc.decoders import find_decoder
+from streamcodec.codes.sparc.layered import Layered
 from streamcodec.testing import check_block, run_block
 
 COUPLED = Code(
@@ -54,13 +55,13 @@ def lost(codec, payloads, samples, variance):
 @pytest.fixture
 def attempts(monkeypatch):
     """Grows by one for each frame that goes through the layered decoder."""
-    seen, attempt = [], LayeredDecoder.attempt
+    seen, attempt = [], Layered.attempt
 
-    def counted(self, frames, *rest):
+    def counted(self, context, frames, *rest):
         seen.extend(frames)
-        return attempt(self, frames, *rest)
+        return attempt(self, context, frames, *rest)
 
-    monkeypatch.setattr(LayeredDecoder, "attempt", counted)
+    monkeypatch.setattr(Layered, "attempt", counted)
     return seen
 
 
@@ -179,7 +180,7 @@ def test_the_thesiss_decoders_need_neither_variance_nor_scale(decoder):
     samples = rng.normal(codec.superpose(sent), 20**-0.5)
 
     def wrong(samples, variance):
-        decided = codec.decide(samples, variance, codec.decoder(decoder, sent=sent))
+        decided = codec.decide(samples, variance, find_decoder(decoder, sent=sent))
         return np.sum(decided.symbols != sent)
 
     right = wrong(samples, 1 / 20)

@@ -92,9 +92,7 @@ def test_each_profile_comes_from_its_recipe(options, name):
     assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0
     made, shipped = resolve("a.toml"), resolve(name)
     assert made.power() == pytest.approx(shipped.power(), rel=0.01)
-    assert replace(made, levels=(), allocation="constant") == replace(
-        shipped, levels=(), allocation="constant"
-    )
+    assert made.table | {"levels": 0} == shipped.table | {"levels": 0}
 
 
 def test_a_designed_code_works_in_every_command(cli):

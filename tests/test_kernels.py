@@ -18,18 +18,16 @@ from streamcodec.kernels.tile import Beliefs
 from streamcodec.support.arrays import aligned_floats
 
 SEEDS = st.integers(0, 2**32)
+SHAPES = {"allocation": "constant"}, {"allocation": "exponential"}, {"window": 80, "growth": 1}
 CODES = st.fixed_dictionaries(
     {
         "sections": st.integers(1, 50),
         "section_size": st.sampled_from([2, 8, 32, 64, 128, 256, 512]),
         "samples": st.integers(200, 600),
         "snr": st.sampled_from([0.5, 3, 30]),
-        "allocation": st.sampled_from(["constant", "exponential"]),
-        "window": st.sampled_from([0, 0, 80]),
-        "growth": st.just(1),
         "seed": SEEDS,
     }
-)
+).flatmap(lambda sizes: st.sampled_from([sizes | shape for shape in SHAPES]))
 
 
 @kernel
@@ -38,26 +36,26 @@ def run_transform(x, rows):
 
 
 @kernel
-def run_take_in(layout, beliefs, state):
-    frame.take_in(layout, beliefs, state)
+def run_initialise(layout, beliefs, state):
+    frame.initialise(layout, beliefs, state)
 
 
 @kernel
-def run_survey(beliefs, state, start, end):
-    return frame.survey(beliefs, state, start, end)
+def run_measure_noise(beliefs, state, start, end):
+    return frame.measure_noise(beliefs, state, start, end)
 
 
 @kernel
-def run_step(layout, beliefs, state, tile, trust):
-    frame.step(layout, beliefs, state, tile, 0, trust)
+def run_step(layout, beliefs, state, tile, damping):
+    frame.step(layout, beliefs, state, tile, 0, damping)
 
 
 @kernel
-def run_check_sweep(layout, beliefs, state, graph, messages, first, trust):
-    checks.sweep_with_checks(layout, beliefs, state, graph, messages, 0, first, trust)
+def run_check_sweep(layout, beliefs, state, graph, messages, first, damping):
+    checks.sweep_with_checks(layout, beliefs, state, graph, messages, 0, first, damping)
 
 
-def taken_in(codec, samples, variance, floor):
+def initialised(codec, samples, variance, floor):
     """The decoder's state before its first step."""
     layout, tiles, size = codec.dictionary.layout, codec.dictionary.tiles, len(samples)
     tile = layout.chips * 16
@@ -67,7 +65,7 @@ def taken_in(codec, samples, variance, floor):
     decisions = np.zeros(16 * tiles, "u2"), np.zeros(16 * tiles, "f4")
     schedule = np.zeros(tiles), *np.zeros((2, tiles), "i8")
     state = frame.Frame(*given, *decisions, *schedule, np.zeros((0, 1), "f4"), np.zeros(0, "f4"))
-    run_take_in(layout, beliefs, state)
+    run_initialise(layout, beliefs, state)
     return beliefs, state
 
 
@@ -112,17 +110,19 @@ def test_subsampled(bits, count, seed):
 
 
 @given(CODES, st.floats(0.3, 1))
-def test_tile_step(code, trust):
+def test_tile_step(code, damping):
     """Three sweeps, each step from the kernel's own state. Its exp is only right within 4%."""
     codec, rng = Codec(code), np.random.default_rng(code["seed"])
     layout, floor = codec.dictionary.layout, 1 / code["snr"]
     sent = codec.superpose(rng.integers(0, code["section_size"], (1, code["sections"])))[0]
-    beliefs, state = taken_in(codec, rng.normal(sent, floor**0.5), floor, floor)
+    beliefs, state = initialised(codec, rng.normal(sent, floor**0.5), floor, floor)
     estimates = beliefs.estimate.reshape(-1, layout.chips, 16)
     for tile in [*range(len(estimates))] * 3:
         before = beliefs.residual, beliefs.variance, estimates[tile].astype(float)
-        weights, new, residual, variance = reference.tile_step(layout, tile, *before, floor, trust)
-        run_step(layout, beliefs, state, tile, trust)
+        weights, new, residual, variance = reference.tile_step(
+            layout, tile, *before, floor, damping
+        )
+        run_step(layout, beliefs, state, tile, damping)
         lanes = np.arange(min(16, layout.sections - 16 * tile))
         symbols, certainty = (part[16 * tile + lanes] for part in (state.symbols, state.certainty))
         chosen, opposite = weights[symbols, lanes], weights[symbols ^ layout.choices, lanes]
@@ -134,19 +134,19 @@ def test_tile_step(code, trust):
         assert rms(beliefs.variance - variance) < 0.03
 
 
-@pytest.mark.parametrize(("count", "trust"), [(32, 1.0), (48, 0.8)])
-def test_sweeps_with_checks(count, trust):
+@pytest.mark.parametrize(("count", "damping"), [(32, 1.0), (48, 0.8)])
+def test_sweeps_with_checks(count, damping):
     codec = Codec({"sections": 80, "checks": count, "samples": 1200, "snr": 0.75, "slope": 0})
     layout, graph, rng = codec.dictionary.layout, codec.outer.checks.graph, np.random.default_rng(0)
     samples = rng.normal(codec.encode(rng.integers(0, 256, (1, codec.payload_bytes)))[0], 1.3)
-    beliefs, state = taken_in(codec, samples, 1.7, 1.7)
+    beliefs, state = initialised(codec, samples, 1.7, 1.7)
     messages, sent, sureness = _messages(5, count), np.full((80, 2, 256), 1 / 256), []
     for sweep in range(2):
         estimates = beliefs.estimate.reshape(5, -1, 16).astype(float)
         weights, residual, _, _, sent = reference.check_sweep(
-            layout, graph, beliefs.residual, beliefs.variance, estimates, sent, 1.7, trust
+            layout, graph, beliefs.residual, beliefs.variance, estimates, sent, 1.7, damping
         )
-        run_check_sweep(layout, beliefs, state, graph, messages, sweep == 0, trust)
+        run_check_sweep(layout, beliefs, state, graph, messages, sweep == 0, damping)
         assert rms(state.certainty - weights[range(80), state.symbols]) < 0.015
         assert rms(state.certainty - weights.max(axis=1)) < 0.015
         assert rms(beliefs.residual - residual) < 0.02
@@ -155,7 +155,7 @@ def test_sweeps_with_checks(count, trust):
 
 
 @given(SEEDS, st.integers(16, 2000), st.floats(1e-4, 10), st.sampled_from([0, 0.02, 0.5]))
-def test_noise_floor_take_in_survey_and_fit(seed, size, design, erased):
+def test_noise_floor_start_noise_measure_and_fit(seed, size, design, erased):
     rng, codec = np.random.default_rng(seed), Codec({"sections": 20, "samples": size, "snr": 1})
     variance = design * rng.choice([0.1, 1]) * 10 ** rng.uniform(-2, rng.uniform(-1, 1), size)
     variance = np.where(rng.random(size) < erased, np.inf, variance).astype("f4")
@@ -164,14 +164,14 @@ def test_noise_floor_take_in_survey_and_fit(seed, size, design, erased):
 
     samples = rng.normal(0, rng.uniform(0.5, 3), size).astype("f4")
     samples[1:4] = np.nan, np.inf, 1e9
-    beliefs, state = taken_in(codec, samples, variance, floor)
-    expected = reference.take_in(codec.dictionary.layout, samples, variance, floor)
+    beliefs, state = initialised(codec, samples, variance, floor)
+    expected = reference.initialise(codec.dictionary.layout, samples, variance, floor)
     np.testing.assert_allclose(beliefs[:2], expected, rtol=1e-6)
 
     start = rng.integers(0, size - 15)
     whole = slice(start, size - (size - start) % 16)
-    expected = reference.survey(beliefs.residual[whole], beliefs.variance[whole], floor)
-    assert run_survey(beliefs, state, start, size) == pytest.approx(expected, rel=1e-4)
+    expected = reference.measure_noise(beliefs.residual[whole], beliefs.variance[whole], floor)
+    assert run_measure_noise(beliefs, state, start, size) == pytest.approx(expected, rel=1e-4)
 
     run_step(codec.dictionary.layout, beliefs, state, 0, 1.0)
     y, v, r, predicted = (part[: size - size % 16] for part in (samples, variance, *beliefs[:2]))

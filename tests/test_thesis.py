@@ -178,11 +178,11 @@ def test_what_is_too_big_is_refused_with_an_alternative():
     with pytest.raises(InputError, match=r"3\.8 GiB.*hadamard or spread"):
         replace(figures.THEORY_POINT, dictionary="gaussian")
     with pytest.raises(InputError, match=r"2\^8736 codewords.*'amp'"):
-        Codec().decoder("least_squares")
+        Codec(decoder="least_squares").decode(np.zeros((1, 8344)))
     with pytest.raises(InputError, match="needs the spread"):
-        Codec(figures.THEORY_POINT).decoder("layered")
+        Codec(figures.THEORY_POINT, "layered").decode(np.zeros((1, 3840)))
     with pytest.raises(InputError, match="input 'sent'"):
-        Codec().decoder("oracle")
+        Codec(decoder="oracle").decode(np.zeros((1, 8344)))
 
 
 def test_all_seven_figures_are_drawn(monkeypatch):

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 from pydantic import PlainValidator
 
 from ..support.errors import InputError, describe_os_error, unknown
-from ..support.settings import fields_of
-from .sparc.code import Code
+from .interface import FrameCode
+from .sparc.code import NEEDS, Code
 
 DEFAULT_PROFILE = "block-1"
 FORMAT = 1
@@ -67,13 +67,21 @@ def code_from_table(table: object) -> Code:
     for version in (value for key, value in table.items() if key.lower() == "format"):
         if version not in (FORMAT, str(FORMAT)):
             raise InputError(f"its format is {version!r:.20}, and this release reads {FORMAT}")
-    return resolve({key: value for key, value in table.items() if key.lower() != "format"})
+    table = {key: value for key, value in table.items() if key.lower() != "format"}
+    if NEEDS.keys() - map(str.lower, table):
+        return Code(**table)
+
+    class Stored(Code, frozen=True):
+        """No code uses all those, but release 0.1.0 wrote every parameter, used or not."""
+
+        def _refuse_unused(self) -> None:
+            pass
+
+    return Code(**Stored(**table).table)
 
 
 def profile_table(code: Code) -> dict[str, Any]:
-    """Every parameter, so that no later default matters."""
-    values = {"format": FORMAT} | {name: getattr(code, name) for name in fields_of(Code)}
-    return {name: value for name, value in values.items() if value not in (None, ())}
+    return {"format": FORMAT} | code.table
 
 
 def profile_text(code: Code) -> str:
@@ -88,6 +96,8 @@ def resolve(profile: object) -> Code:
         return Code(**{str(name): value for name, value in profile.items()})
     if isinstance(profile, str | Path) and str(profile).lower().endswith(".toml"):
         return _read_file(Path(profile))
+    if isinstance(profile, FrameCode):
+        raise InputError(f"this needs a sparse superposition code, not {profile!r:.60}")
     if not isinstance(profile, str):
         raise InputError(f"a profile is a name or a code's parameters, not {profile!r:.60}")
     if (name := profile.strip().lower()) in _shipped():

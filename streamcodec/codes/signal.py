@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..runtime.items import Stretch
 from ..runtime.ports import REAL
-from .sparc.code import Code
+from .interface import FrameCode
 
 
 class Framing(NamedTuple):
@@ -25,7 +25,7 @@ class Signal(Stretch):
 
     # float32 or complex64 (samples,), or (samples, channels) from a source that was asked for all
     values: NDArray[Any]
-    code: Code | None = None  # if a recording or a deframer names one
+    code: FrameCode | None = None  # if a recording or a deframer names one
     framing: Framing | None = None
     power: float | None = None  # the mean without noise, if it is known
     bits_per_sample: float | None = None  # of information, which gives Eb/N0 a meaning

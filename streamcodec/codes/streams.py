@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ..runtime.items import Frames
 from ..support.arrays import Bools, Bytes, Doubles, Floats, Words
 from ..support.errors import InputError
+from .interface import FrameCode
 from .signal import RealSignal as RealSignal
 from .signal import Signal as Signal
 from .sparc.code import Code
@@ -17,7 +18,7 @@ from .sparc.code import Code
 class Payloads(Frames):
     """Bytes before the outer encoder or after the outer decoder."""
 
-    code: Code
+    code: FrameCode
     values: Bytes  # (frames, payload_bytes)
     ok: Bools  # false where a frame failed its check: its bytes are then only a guess
 
@@ -42,7 +43,7 @@ class Symbols(Frames):
 class Samples(Frames):
     """Frames of real samples."""
 
-    code: Code
+    code: FrameCode
     values: Floats  # (frames, frame_samples)
     noise_variance: float | Floats | None = None  # for all, for each sample, or unknown
     gain: Floats | None = None  # a fading channel's, where the receiver knows it

@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.arrays import Floats, Ints, Words
-from .frame import Frame, conclude, remember, survey
+from .frame import Frame, decide, measure_noise, record
 from .hadamard import hadamard, hadamard_between
 from .jit import helper, inline, kernel
 from .lanes import TILE, Lanes, load, maximum, minimum, splat, store, tagged, where_at_least
 from .spreading import Layout
-from .tile import Beliefs, cancel, likelihoods, listen
+from .tile import Beliefs, cancel, likelihoods, score_tile
 
 FIELD = 256
 ROW = FIELD * TILE
 _HALF = ROW // 2
-_MOST_SWEEPS = 100
-_PATIENCE = 15
+_MOST_SWEEPS, _PATIENCE = 100, 15  # in all, and without progress: bounds on a lost frame
+_PROGRESS = 0.99  # of the fewest errors that were expected so far
 _LEAST_MESSAGE = 1e-4  # of the mean; rounding in the transform hides anything smaller
 # Log-odds that the frame is negated: enough for a second try, and enough to end the first.
 _LIKELY_NEGATED, _SURELY_NEGATED = 2.0, 30.0
@@ -38,18 +38,18 @@ class Graph(NamedTuple):
 class Messages(NamedTuple):
     """Spectra are (FIELD, TILE), flat."""
 
-    sent: Floats  # (tiles, 2, ROW): from the sections to each check
-    later: Floats  # (tiles, 2, ROW): the product of what later tiles sent in the last sweep
-    earlier: Floats  # (check tiles, ROW): the product of what earlier tiles sent in this one
-    told: Floats  # (2, ROW): from the checks to the current tile
-    heard: Floats  # (ROW,): the current tile's likelihoods
+    to_check: Floats  # (tiles, 2, ROW): from the sections to each check
+    later: Floats  # (tiles, 2, ROW): the product of what later tiles gave in the last sweep
+    earlier: Floats  # (check tiles, ROW): the product of what earlier tiles gave in this one
+    from_check: Floats  # (2, ROW): from the checks to the current tile
+    likelihood: Floats  # (ROW,): the current tile's likelihoods
     work: Floats  # (ROW,)
     doubled: Floats  # (2 * ROW,): each row twice over, so that any turn is a plain load
     sums: Words  # (check tiles * TILE,)
 
 
 @kernel
-def add_up(graph: Graph, symbols: Words, sums: Words) -> int:
+def syndrome(graph: Graph, symbols: Words, sums: Words) -> int:
     """Each check's sum. Returns how many are not zero."""
     for index in range(len(sums)):
         sums[index] = 0
@@ -83,20 +83,20 @@ def _start_sweep(graph: Graph, messages: Messages, first: bool) -> None:
     for tile in range(len(graph.check) - 1, -1, -1):
         for edge in range(2):
             running = messages.earlier[graph.check[tile, edge]]
-            later, sent = messages.later[tile, edge], messages.sent[tile, edge]
+            later, to_check = messages.later[tile, edge], messages.to_check[tile, edge]
             if first:
-                _fill(sent, 1.0, 0.0)
+                _fill(to_check, 1.0, 0.0)
             for at in range(0, ROW, TILE):
                 store(later, at, load(running, at))
-                store(running, at, _flushed(load(running, at) * load(sent, at)))
+                store(running, at, _flushed(load(running, at) * load(to_check, at)))
     for check in range(len(messages.earlier)):
         _fill(messages.earlier[check], 1.0, 1.0)
 
 
 @helper
-def _ask(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
-    """What a check says of each symbol, from its other sections."""
-    work, doubled, told = messages.work, messages.doubled, messages.told[edge]
+def _check_to_section(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
+    """A check's extrinsic message about each symbol, from its other sections."""
+    work, doubled, from_check = messages.work, messages.doubled, messages.from_check[edge]
     earlier, later = messages.earlier[graph.check[tile, edge]], messages.later[tile, edge]
     for at in range(0, ROW, TILE):
         store(work, at, load(earlier, at) * load(later, at))
@@ -107,53 +107,53 @@ def _ask(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
         store(doubled, (2 * row + 1) * TILE, value)
     product, turn = graph.product[tile, edge], graph.turn[tile, edge]
     for symbol in range(FIELD):
-        store(told, symbol * TILE, load(doubled, 2 * TILE * product[symbol] + turn))
+        store(from_check, symbol * TILE, load(doubled, 2 * TILE * product[symbol] + turn))
 
 
 @helper
-def _answer(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
-    """Tell a check what the samples and the other check say."""
-    work, doubled, other = messages.work, messages.doubled, messages.told[1 - edge]
+def _section_to_check(graph: Graph, messages: Messages, tile: int, edge: int) -> None:
+    """The extrinsic message to a check, from the samples and the other check."""
+    work, doubled, other = messages.work, messages.doubled, messages.from_check[1 - edge]
     product, turn = graph.product[tile, edge], graph.turn[tile, edge]
     for symbol in range(FIELD):
         at, to = symbol * TILE, 2 * TILE * product[symbol]
-        value = load(messages.heard, at) * load(other, at)
+        value = load(messages.likelihood, at) * load(other, at)
         store(doubled, to, value)
         store(doubled, to + TILE, value)
     for row in range(FIELD):
         store(work, row * TILE, load(doubled, (2 * row + 1) * TILE - turn))
     hadamard(work, FIELD)
-    earlier, sent = messages.earlier[graph.check[tile, edge]], messages.sent[tile, edge]
+    earlier, to_check = messages.earlier[graph.check[tile, edge]], messages.to_check[tile, edge]
     scale = splat(1.0) / load(work, 0)
     for at in range(0, ROW, TILE):
         value = load(work, at) * scale
-        store(sent, at, value)
+        store(to_check, at, value)
         store(earlier, at, _flushed(load(earlier, at) * value))
 
 
 @helper
-def _hear(messages: Messages, scores: Floats, leader: Lanes, trust: float) -> None:
+def _symbol_likelihoods(messages: Messages, scores: Floats, best: Lanes, damping: float) -> None:
     for at in range(0, _HALF, TILE):
-        plus, minus = likelihoods(load(scores, at), leader, trust)
-        store(messages.heard, at, plus)
-        store(messages.heard, at + _HALF, minus)
+        plus, minus = likelihoods(load(scores, at), best, damping)
+        store(messages.likelihood, at, plus)
+        store(messages.likelihood, at + _HALF, minus)
 
 
 @inline
 def _weigh(messages: Messages, scores: Floats) -> tuple[Lanes, Lanes]:
     """As `weigh`, but with what the checks say. Returns the heaviest weight and the total."""
-    heard, first, second = messages.heard, messages.told[0], messages.told[1]
-    leader = total = splat(0.0)
+    likelihood, first, second = messages.likelihood, messages.from_check[0], messages.from_check[1]
+    best = total = splat(0.0)
     for row in range(FIELD // 2):
         at, opposite = row * TILE, row * TILE + _HALF
-        plus = load(heard, at) * load(first, at) * load(second, at)
-        minus = load(heard, opposite) * load(first, opposite) * load(second, opposite)
-        leader = maximum(leader, tagged(plus, -FIELD, row))
-        leader = maximum(leader, tagged(minus, -FIELD, row + FIELD // 2))
+        plus = load(likelihood, at) * load(first, at) * load(second, at)
+        minus = load(likelihood, opposite) * load(first, opposite) * load(second, opposite)
+        best = maximum(best, tagged(plus, -FIELD, row))
+        best = maximum(best, tagged(minus, -FIELD, row + FIELD // 2))
         total = total + (plus + minus)
         store(scores, at, plus - minus)
     hadamard_between(scores, FIELD // 2, FIELD // 8, FIELD // 2)
-    return leader, total
+    return best, total
 
 
 @inline
@@ -165,22 +165,22 @@ def sweep_with_checks(
     messages: Messages,
     sweep: int,
     first: bool,
-    trust: float,
+    damping: float,
 ) -> float:
     """Step every tile. Returns the number of sections that are expected to be wrong."""
     _start_sweep(graph, messages, first)
     expected = 0.0
-    for tile in range(len(frame.doubt)):
-        leader = listen(layout, beliefs, tile, frame.least_noise)
-        _hear(messages, beliefs.scores, leader, trust)
+    for tile in range(len(frame.errors)):
+        best = score_tile(layout, beliefs, tile, frame.least_noise)
+        _symbol_likelihoods(messages, beliefs.scores, best, damping)
         for edge in range(2):
-            _ask(graph, messages, tile, edge)
+            _check_to_section(graph, messages, tile, edge)
         for edge in range(2):
-            _answer(graph, messages, tile, edge)
-        leader, total = _weigh(messages, beliefs.scores)
-        conclude(layout, frame, tile, sweep, leader, minimum(leader / total, splat(1.0)))
-        cancel(layout, beliefs, tile, total, trust)
-        expected += frame.doubt[tile]
+            _section_to_check(graph, messages, tile, edge)
+        best, total = _weigh(messages, beliefs.scores)
+        decide(layout, frame, tile, sweep, best, minimum(best / total, splat(1.0)))
+        cancel(layout, beliefs, tile, total, damping)
+        expected += frame.errors[tile]
     return expected
 
 
@@ -216,18 +216,18 @@ def satisfy_checks(
     """
     least_expected, stalled, negated = float(layout.sections), 0, 0.0
     for sweep in range(sweeps_done, sweeps_done + _MOST_SWEEPS):
-        if not add_up(graph, frame.symbols, messages.sums):
+        if not syndrome(graph, frame.symbols, messages.sums):
             return HOLD
         if stalled == _PATIENCE or negated > _SURELY_NEGATED:
             break
-        trust, level = survey(beliefs, frame, 0, len(frame.samples))
+        damping, level = measure_noise(beliefs, frame, 0, len(frame.samples))
         first = sweep == sweeps_done
-        expected = sweep_with_checks(layout, beliefs, frame, graph, messages, sweep, first, trust)
-        remember(frame, sweep, level / trust)
+        expected = sweep_with_checks(layout, beliefs, frame, graph, messages, sweep, first, damping)
+        record(frame, sweep, level / damping)
         stalled += 1
-        if expected < 0.99 * least_expected:
+        if expected < _PROGRESS * least_expected:
             least_expected, stalled = expected, 0
         if first or stalled % 2:
             negated = max(negated, _negation_odds(messages, negated_sums))
-    mostly_broken = 2 * add_up(graph, frame.symbols, messages.sums) > len(messages.sums)
+    mostly_broken = 2 * syndrome(graph, frame.symbols, messages.sums) > len(messages.sums)
     return NEGATED if mostly_broken and negated > _LIKELY_NEGATED else BROKEN

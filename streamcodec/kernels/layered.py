@@ -6,16 +6,20 @@ import numpy as np
 
 from ..support.arrays import Words
 from .bits import regroup
-from .frame import ERASED, Frame, forget, remember, step, survey, take_in
+from .frame import ERASED, Frame, clear_tile, initialise, measure_noise, record, step
 from .galois import Tables, Workspace, locate, start_locator
 from .jit import helper, kernel
 from .lanes import TILE, load, store
 from .spreading import Layout, amplitudes
 from .tile import Beliefs
 
-_MOST_SWEEPS = 400
+_MOST_SWEEPS = 400  # high rates pass through their levels of power one by one
 _SURE = 1e-4  # sections expected to be wrong
 _PATIENCE = 8  # sweeps without progress before a frame is given up
+_GAIN_SHARE, _LEAST_GAIN, _AMPLE_GAIN = 0.01, 0.001, 8  # in expected errors: what is progress
+_ASK_SHARE, _ASK_STEP = 0.8, 0.2  # after a no, the errors must fall by both to pay for asking again
+_RECOUNT_DROP = 1024  # a variance that has fallen by this factor has lost ten of its bits
+_FAINT = 0.1  # mean certainty, above that of chance
 
 
 class OuterCheck(NamedTuple):
@@ -65,15 +69,15 @@ def sweep_frame(
 
     Returns the number of sweeps, and whether the frame is all but sure to pass.
     """
-    tiles = len(frame.doubt)
-    take_in(layout, beliefs, frame)
-    expected = least_expected = float(layout.sections)
-    ask_below, faint, counted_at = outer.reach, 0.1 + 2 / layout.chips, 1.0
+    tiles = len(frame.errors)
+    initialise(layout, beliefs, frame)
+    expected = least = float(layout.sections)
+    ask_below, faint, counted_at = outer.reach, _FAINT + 2 / layout.chips, 1.0
     stalled = sweep = entered = 0
     while sweep < _MOST_SWEEPS and stalled < _PATIENCE and expected > _SURE:
         before = expected
-        trust, level = survey(beliefs, frame, 0, len(frame.samples))
-        if sweep and level < counted_at / 1024:
+        damping, level = measure_noise(beliefs, frame, 0, len(frame.samples))
+        if sweep and level < counted_at / _RECOUNT_DROP:
             _recount_variance(layout, beliefs, frame)
             counted_at = level
         recent = 1.0
@@ -81,25 +85,25 @@ def sweep_frame(
             if frame.due[tile] > sweep and (stalled == 0 or (sweep + tile) % 4):
                 continue
             if tile == entered:
-                forget(layout, beliefs, tile)
+                clear_tile(layout, beliefs, tile)
                 entered += 1
-            expected += step(layout, beliefs, frame, tile, sweep, trust)
+            expected += step(layout, beliefs, frame, tile, sweep, damping)
             if expected < ask_below:
                 if _correctable(outer, frame.symbols[: layout.sections]):
                     expected = 0.0
                     break
-                ask_below = 0.8 * expected - 0.2
+                ask_below = _ASK_SHARE * expected - _ASK_STEP
             # The tiles after faint ones are weaker still, and would learn nothing yet.
-            recent += (1 - frame.doubt[tile] / TILE - recent) / 2
+            recent += (1 - frame.errors[tile] / TILE - recent) / 2
             if recent < faint and stalled < 2:
                 break
         for tile in range(entered, tiles):
-            forget(layout, beliefs, tile)
+            clear_tile(layout, beliefs, tile)
         entered = tiles
-        remember(frame, sweep, level / trust)
+        record(frame, sweep, level / damping)
         sweep, stalled = sweep + 1, stalled + 1
         if before / 2 < expected < enough:
             break
-        if expected < 0.99 * least_expected - 0.001 or expected < least_expected - 8:
-            least_expected, stalled = expected, 0
+        if expected < least - min(_GAIN_SHARE * least + _LEAST_GAIN, _AMPLE_GAIN):
+            least, stalled = expected, 0
     return sweep, expected <= _SURE

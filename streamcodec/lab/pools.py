@@ -10,10 +10,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from ..runtime.workers import Workers
 from ..support.cores import thread_count
 from ..support.errors import InputError, StreamcodecError
 from ..support.extras import require
+from ..support.workers import Workers
 from .portable import portable
 from .problem import Outcome, Problem
 

@@ -23,7 +23,7 @@ _OVERHANG = 0.7
 _SECTIONS_A_WORD = 2**14  # shorter Reed-Solomon words are quicker to correct, and need more parity
 _MOST_STEPS = 300
 _SHORT_PARITIES = 0, 2, 4, 6, 8, 12, 16, 24
-_SHORT_ALLOCATIONS: list[dict[str, Any]] = [
+_SHORT_RULES: list[dict[str, Any]] = [
     {"allocation": "constant"},
     {"allocation": "iterative"},
     {"allocation": "iterative", "slope": 1.3},
@@ -42,27 +42,27 @@ class Brief:
     frame_error_rate: float
     fixed: Mapping[str, Any] = field(default_factory=dict)  # parameters that are not up for choice
 
+    @property
+    def chooses_power(self) -> bool:
+        return self.fixed.keys().isdisjoint({"allocation", "slope", "powers", "levels"})
+
     def code(self, tile: int = 16, /, **choices: Any) -> Code:
         """The one with these choices that has the most sections, in whole tiles."""
         choices |= self.fixed
-        outer = {name: choices.get(name, 0) for name in ("parity", "checks")}
+        outer = choices.get("parity", 0), choices.get("checks", 0), choices.get("interleave", 1)
         bits = self.section_size.bit_length() - 1
 
         def payload(sections: int) -> int:
-            return OuterShape(
-                sections, bits, **outer, interleave=choices.get("interleave", 1)
-            ).payload_bytes
+            return OuterShape(sections, bits, *outer).payload_bytes
 
         sections = max(tile, 8 * (self.payload_bytes + CRC_BYTES) // bits // tile * tile)
         while payload(sections + tile) <= self.payload_bytes or not payload(sections):
             sections += tile
         while payload(sections - tile) == payload(sections):  # the last would carry nothing
             sections -= tile
-        sizes: dict[str, Any] = {
-            "sections": sections,
-            "section_size": self.section_size,
-            "allocation": "constant",
-        }
+        sizes: dict[str, Any] = {"sections": sections, "section_size": self.section_size}
+        if self.chooses_power:
+            sizes["allocation"] = "constant"
         return Code(**{**sizes, "rate": self.rate, "gap_db": self.gap_db, **choices})
 
     def parity_for(self, wrong: float, words: int = 1) -> int:
@@ -78,7 +78,7 @@ def _with_levels(code: Code, error_rate: float | None) -> Code | None:
     found = best_levels(
         code.sections, code.section_size, code.frame_samples, code.design_snr, error_rate
     )
-    return replace(code, levels=tuple(found[0])) if found else None
+    return replace(code, allocation=None, levels=tuple(found[0])) if found else None
 
 
 def _steps(update: UpdateFunction) -> float:
@@ -95,7 +95,7 @@ def _steps(update: UpdateFunction) -> float:
 
 
 def _blocks(brief: Brief) -> Iterator[tuple[float, Code]]:
-    for error_rate in _ERROR_RATES:
+    for error_rate in _ERROR_RATES if brief.chooses_power else [None]:
         parity = brief.parity_for((error_rate or 0) * brief.code().sections)
         while parity < brief.payload_bytes / 4 + 40 and parity <= 4096:
             if not (code := _with_levels(brief.code(parity=parity), error_rate)):
@@ -112,7 +112,7 @@ def _blocks(brief: Brief) -> Iterator[tuple[float, Code]]:
 
 def _packets(brief: Brief) -> Iterator[tuple[float, Code]]:
     """The checks finish the job if there is about one for each section that is still wrong."""
-    for error_rate in _CHECKED_ERROR_RATES:
+    for error_rate in _CHECKED_ERROR_RATES if brief.chooses_power else [None]:
         checks = 32
         while True:
             if not (code := _with_levels(brief.code(checks=checks), error_rate)):
@@ -183,7 +183,7 @@ def long_shots(brief: Brief) -> list[Code]:
     from scipy.special import bdtrc
 
     found = []
-    for parity, rule in product(_SHORT_PARITIES, _SHORT_ALLOCATIONS):
+    for parity, rule in product(_SHORT_PARITIES, _SHORT_RULES if brief.chooses_power else [{}]):
         if parity <= brief.payload_bytes / 4:
             code = brief.code(1, parity=parity, **rule)
             wrong = UpdateFunction.of(code).section_error_rate()

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, PlainValidator
 
+from ..codes.interface import FrameCode
 from ..codes.profiles import CodeLike, resolve
 from ..codes.sparc.code import Code
 from ..support.errors import unknown
@@ -99,11 +100,13 @@ def find_mode(name: object) -> Mode:
     return modes()[key]
 
 
-def mode_or_profile(subject: object) -> Code:
-    """As `resolve`, but a mode's name stands for the code of its longest burst."""
+def mode_or_profile(subject: object) -> FrameCode:
+    """As `resolve`, but any kind of code will do, and a mode's name for its longest burst's."""
+    if isinstance(subject, FrameCode):
+        return subject
     mode = modes().get(subject.strip().lower()) if isinstance(subject, str) else None
     return mode.longest_burst.code if mode else resolve(subject)
 
 
-ModeOrProfile = Annotated[CodeLike, PlainValidator(mode_or_profile)]
+ModeOrProfile = Annotated[CodeLike | FrameCode, PlainValidator(mode_or_profile)]
 ModeName = Annotated[str, AfterValidator(lambda name: find_mode(name).name)]

@@ -10,13 +10,13 @@ from typing import Any
 
 from ..support.errors import StreamcodecError
 from ..support.stopwatch import loading
+from ..support.workers import Workers
 from .block import Block, Output
 from .calls import Calls
 from .edges import Edge, End
 from .items import Item, Stretch
 from .joins import Join
 from .ports import SEVERAL_OUTPUTS, Port, is_named_outputs
-from .workers import Workers
 
 Job = Callable[[], Output]
 

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from ..support.errors import InputError, StreamcodecError
 from ..support.signals import caught_signals
+from ..support.workers import start_thread
 from .block import Block
 from .calls import LeftBehind
 from .clock import Clock
@@ -22,7 +23,6 @@ from .place import Place
 from .scheduler import Scheduler
 from .steering import Steering
 from .wiring import Wiring
-from .workers import start_thread
 
 Progress = Callable[[Results], None]
 

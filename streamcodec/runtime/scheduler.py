@@ -12,6 +12,7 @@ import threading
 from typing import NamedTuple
 
 from ..support.errors import StreamcodecError
+from ..support.workers import Workers
 from .block import Block
 from .clock import Clock, SimulatedClock
 from .edges import MOST_WAITING_BYTES, QUEUED_BATCHES, Edge, End
@@ -20,7 +21,6 @@ from .live import FedSource
 from .node import Node
 from .pacing import Pacer, Pacing
 from .wiring import Wiring
-from .workers import Workers
 
 _BATCHES_A_TURN = 8  # for heavy blocks to share out. It must not depend on the number of threads
 _LOOPING_MESSAGES = 1024  # a loop cannot hold its own sender back, so its queue is long

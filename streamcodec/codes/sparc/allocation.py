@@ -1,47 +1,80 @@
-"""How a frame's power is shared among its sections. Every result sums to one."""
+"""Power rules: how a frame's power is shared among its sections."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...support.arrays import Doubles
+from ...support.errors import unknown
 
 
-def _normalised(power: Doubles) -> Doubles:
-    return np.asarray(power / power.sum())
+@dataclass(frozen=True)
+class PowerRule:
+    """Equal powers, unless a subclass says otherwise. Its fields are parameters of `Code`."""
+
+    def powers_for(self, sections: int, snr: float, inner_rate: float) -> Doubles:
+        """Each section's power, up to a factor."""
+        return np.ones(sections)
 
 
-def constant(sections: int) -> Doubles:
-    return _normalised(np.ones(sections))
+class Exponential(PowerRule):
+    """P_ℓ ∝ exp(−2Cℓ/L), with C in nats."""
+
+    level_from = 1.0  # the share of the sections that decay
+
+    def powers_for(self, sections: int, snr: float, inner_rate: float) -> Doubles:
+        position = np.minimum(np.arange(sections) / sections, self.level_from)
+        return np.exp(-math.log1p(snr) * position)
 
 
-def exponential(sections: int, snr: float, level_from: float = 1.0) -> Doubles:
-    """P_ℓ ∝ exp(−2Cℓ/L) with C in nats, and level after the share `level_from` of the sections."""
-    position = np.minimum(np.arange(sections) / sections, level_from)
-    return _normalised(np.exp(-math.log1p(snr) * position))
+@dataclass(frozen=True)
+class Levelled(Exponential):
+    level_from: float
 
 
-def iterative(sections: int, snr: float, rate: float) -> Doubles:
-    """Each section gets just what it needs to decode at `rate` against the noise and the sections
-    after it, until an even share of what is left is enough."""
-    power, left = np.zeros(sections), snr
-    for section in range(sections):
-        needed = 2 * math.log(2) * rate * (1 + left) / sections
-        if not left / (sections - section) < needed < left:
-            power[section:] = left / (sections - section)
-            break
-        power[section] = needed
-        left -= needed
-    return _normalised(power)
+@dataclass(frozen=True)
+class Iterative(PowerRule):
+    """Each section gets just what it needs to decode against the noise and the sections after it,
+    until an even share of what is left is enough."""
+
+    slope: float  # the rate that it is designed for, over the inner rate
+
+    def powers_for(self, sections: int, snr: float, inner_rate: float) -> Doubles:
+        power, left, rate = np.zeros(sections), snr, self.slope * inner_rate
+        for section in range(sections):
+            needed = 2 * math.log(2) * rate * (1 + left) / sections
+            if not left / (sections - section) < needed < left:
+                power[section:] = left / (sections - section)
+                break
+            power[section] = needed
+            left -= needed
+        return power
 
 
-def listed(powers: Sequence[float]) -> Doubles:
-    """In proportion to one number for each section."""
-    return _normalised(np.array(powers) / max(powers))
+@dataclass(frozen=True)
+class Listed(PowerRule):
+    powers: tuple[float, ...]
+
+    def powers_for(self, sections: int, snr: float, inner_rate: float) -> Doubles:
+        return np.asarray(np.divide(self.powers, max(self.powers)))
 
 
-def stepped(levels: Sequence[tuple[int, float]]) -> Doubles:
-    """From pairs of a number of sections and their level in dB."""
-    counts, decibels = zip(*levels, strict=True)
-    return _normalised(np.repeat(10 ** (np.array(decibels) / 10), counts))
+@dataclass(frozen=True)
+class Stepped(PowerRule):
+    levels: tuple[tuple[int, float], ...]  # numbers of sections, and their level in dB
+
+    def powers_for(self, sections: int, snr: float, inner_rate: float) -> Doubles:
+        counts, decibels = zip(*self.levels, strict=True)
+        return np.repeat(10 ** (np.array(decibels) / 10), counts)
+
+
+RULES = {
+    "constant": PowerRule, "exponential": Exponential, "levelled": Levelled, "iterative": Iterative,
+}  # fmt: skip
+
+
+def rule_name(typed: str) -> str:
+    if typed.lower() not in RULES:
+        raise unknown("power rule", typed, RULES)
+    return typed.lower()

@@ -7,16 +7,15 @@ import numpy as np
 from ...kernels.noise import add_noise
 from ...support import splitmix
 from ...support.arrays import Doubles, Floats, Words
+from .dictionaries import Dictionary
 
 _ROWS_AT_ONCE = 256
 
 
 @lru_cache(maxsize=1)
 def _columns(count: int, samples: int, seed: int, binary: bool) -> Floats:
-    columns, zeros = (
-        np.empty((count, samples), "f4"),
-        np.zeros((min(count, _ROWS_AT_ONCE), samples), "f4"),
-    )
+    columns = np.empty((count, samples), "f4")
+    zeros = np.zeros_like(columns[:_ROWS_AT_ONCE])
     key = np.uint64(splitmix.key("dense", seed))
     for first in range(0, count, _ROWS_AT_ONCE):
         part = columns[first : first + _ROWS_AT_ONCE]
@@ -31,10 +30,8 @@ def _product(rows: Floats, matrix: Floats) -> Floats:
     return np.asarray(np.pad(rows, ((0, -len(rows) % 16), (0, 0))) @ matrix)[: len(rows)]
 
 
-class DenseDictionary:
+class DenseDictionary(Dictionary):
     """Standard normal entries, or their signs if `binary`."""
-
-    signed = False
 
     def __init__(
         self, power: Doubles, section_size: int, samples: int, seed: int, binary: bool

@@ -1,12 +1,11 @@
 """Where the spread dictionary's rows lie. This is wire format, so offsets use whole numbers."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...kernels.lanes import TILE
 from ...support import splitmix
 from ...support.arrays import Doubles, Floats, Ints
+from .dictionaries import Coupled
 
 _LAYER_DEPTH = 8
 _STEPS = 4096  # places in a window
@@ -41,13 +40,7 @@ def _window_profile(growth: float) -> tuple[Ints, Floats]:
     return place, np.sqrt(weight[step] / weight[0]).astype(np.float32)
 
 
-class Coupling(NamedTuple):
-    window: int
-    growth: float
-    overhang: float
-
-
-def _window_starts(tiles: int, room: int, coupling: Coupling) -> tuple[Ints, Doubles]:
+def _window_starts(tiles: int, room: int, coupling: Coupled) -> tuple[Ints, Doubles]:
     """Where each tile's window starts, and how dense the tiles are there.
 
     Windows that all lay inside the frame would leave a ramp at each end half empty. So some hang
@@ -64,7 +57,7 @@ def _window_starts(tiles: int, room: int, coupling: Coupling) -> tuple[Ints, Dou
 
 
 def coupled_offsets(
-    tiles: int, chips: int, samples: int, coupling: Coupling, seed: int
+    tiles: int, chips: int, samples: int, coupling: Coupled
 ) -> tuple[np.ndarray, Floats]:
     """Each tile's rows lie in a window that slides along the frame. Also gives their amplitudes."""
     rows, (place, loudness) = tiles * chips, _window_profile(coupling.growth)
@@ -77,7 +70,7 @@ def coupled_offsets(
     for first in range(0, tiles, _TILES_AT_ONCE):
         tile = np.arange(first, min(tiles, first + _TILES_AT_ONCE))[:, None]
         part = slice(first * chips, (first + len(tile)) * chips)
-        words = splitmix.stream(splitmix.key("order", seed), len(tile) * chips, part.start)
+        words = splitmix.stream(splitmix.key("order", coupling.seed), len(tile) * chips, part.start)
         draws = (words >> np.uint64(16)).astype(np.int64).reshape(len(tile), chips)
         stratum = np.sort(draws >> 16 << 16 | np.arange(chips)) & 0xFFFF
         share = low[tile] + ((stratum << 16 | draws & 0xFFFF) // chips * inside[tile] >> 16)

@@ -6,28 +6,23 @@ from ...kernels import spreading
 from ...kernels.lanes import TILE
 from ...support import splitmix
 from ...support.arrays import Doubles, Floats, Words, aligned_floats, real_rows
-from .layouts import Coupling, block_offsets, coupled_offsets
+from .dictionaries import Coupled, Dictionary, Spread
+from .layouts import block_offsets, coupled_offsets
 
 
-class SpreadDictionary:
+class SpreadDictionary(Dictionary):
     """A section's column is one signed Hadamard row, so a step costs O(L M log M), not O(n L M)."""
 
     signed = True
 
-    def __init__(
-        self,
-        power: Doubles,
-        section_size: int,
-        samples: int,
-        seed: int,
-        coupling: Coupling | None = None,
-    ) -> None:
+    def __init__(self, power: Doubles, section_size: int, samples: int, kind: Spread) -> None:
+        seed, coupling = kind.seed, kind if isinstance(kind, Coupled) else None
         self.power, self.section_size, self.samples = power, section_size, samples
         self.tiles, self.window = -(-len(power) // TILE), coupling.window if coupling else 0
         chips = max(section_size // 2, spreading.LEAST_CHIPS)
         amplitude = splitmix.signs(splitmix.key("signs", seed), self.tiles * chips)
         if coupling:
-            offset, loudness = coupled_offsets(self.tiles, chips, samples, coupling, seed)
+            offset, loudness = coupled_offsets(self.tiles, chips, samples, coupling)
             amplitude *= loudness
             amplitude /= np.sqrt(np.mean(np.square(loudness, out=loudness), dtype=np.float64))
         else:
@@ -50,9 +45,7 @@ class SpreadDictionary:
         padded[:, : layout.sections, : layout.choices] = weights
         tiles = padded.reshape(count, -1, TILE, layout.chips).swapaxes(2, 3)
         frames = np.zeros((count, self.samples), np.float32)
-        spreading.combine(
-            layout, np.ascontiguousarray(tiles).reshape(count, -1, TILE * layout.chips), frames
-        )
+        spreading.combine(layout, tiles.copy().reshape(count, self.tiles, -1), frames)
         return frames
 
     def correlate(self, frames: Floats) -> Floats:

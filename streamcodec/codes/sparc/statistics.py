@@ -84,12 +84,12 @@ class Orthogonal(Statistic):
     """u = Σ λ_k G_k / ‖G_k‖, where G_k is what is new in the k-th fit, and G_0 = Y."""
 
     # Below this, G_k is mostly rounding error and the weights become unstable.
-    _LEAST_NEWS = 1e-5
+    _LEAST_INNOVATION = 1e-5
 
     def __init__(self, received: Received) -> None:
         super().__init__(received)
         self.directions = [_unit(self.samples)[0]]
-        self.news = np.ones(len(self.samples))  # ‖G_k‖² / n
+        self.innovation = np.ones(len(self.samples))  # ‖G_k‖² / n
 
     def start(self) -> tuple[Doubles, Doubles]:
         return self.directions[0], 1 + self.noise
@@ -100,13 +100,13 @@ class Orthogonal(Statistic):
             new -= _dot(new, direction)[:, None] * direction
         direction, energy = _unit(new)
         self.directions.append(direction)
-        self.news = energy / self.count
+        self.innovation = energy / self.count
         weights, variance = self.weights(estimate)
         combined = sum(w[:, None] * g for w, g in zip(weights.T, self.directions, strict=True))
         return _unit(combined)[0], variance
 
     def stalled(self) -> Bools:
-        return np.asarray(self.news < self._LEAST_NEWS)
+        return np.asarray(self.innovation < self._LEAST_INNOVATION)
 
     def weights(self, estimate: Floats) -> tuple[Doubles, Doubles]:
         """λ up to a factor, and c."""
@@ -153,9 +153,8 @@ class Cholesky(Orthogonal):
         shape = len(estimate), len(self.columns) + 1
         fixed, slope = np.zeros(shape), np.ones(shape)
         for k, (earlier, column) in enumerate(zip(self.estimates, self.columns, strict=True), 1):
-            fixed[:, k] = (_dot(earlier, estimate) - _dot(column[:, :k], fixed[:, :k])) / column[
-                :, k
-            ]
+            known = _dot(column[:, :k], fixed[:, :k])
+            fixed[:, k] = (_dot(earlier, estimate) - known) / column[:, k]
             slope[:, k] = -_dot(column[:, :k], slope[:, :k]) / column[:, k]
         column = self._column(estimate, fixed, slope)
         self.estimates.append(estimate)
@@ -167,9 +166,9 @@ class Cholesky(Orthogonal):
     def _column(self, estimate: Floats, fixed: Doubles, slope: Doubles) -> Doubles:
         """The larger root of Σ (b_kᵀβ̂)² = ‖β̂‖² (the thesis's 2.4)."""
         a, b = _dot(slope, slope), _dot(slope, fixed)
-        c = _dot(fixed, fixed) + self.news - _dot(estimate, estimate)
+        c = _dot(fixed, fixed) + self.innovation - _dot(estimate, estimate)
         first = (np.sqrt(np.maximum(b * b - a * c, 0)) - b) / a
-        return np.column_stack([fixed + slope * first[:, None], np.sqrt(self.news)])
+        return np.column_stack([fixed + slope * first[:, None], np.sqrt(self.innovation)])
 
 
 class Calibrated(Cholesky):
@@ -183,8 +182,8 @@ class Calibrated(Cholesky):
 
     def _column(self, estimate: Floats, fixed: Doubles, slope: Doubles) -> Doubles:
         known = fixed + slope * (self._overlap(estimate) / np.sqrt(1 + self.noise))[:, None]
-        self.news = np.maximum(_dot(estimate, estimate) - _dot(known, known), _TINY)
-        return np.column_stack([known, np.sqrt(self.news)])
+        self.innovation = np.maximum(_dot(estimate, estimate) - _dot(known, known), _TINY)
+        return np.column_stack([known, np.sqrt(self.innovation)])
 
 
 class Oracle(Calibrated):

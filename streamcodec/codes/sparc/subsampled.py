@@ -5,15 +5,14 @@ import numpy as np
 from ...kernels import subsampled
 from ...kernels.lanes import TILE
 from ...support import splitmix
-from ...support.arrays import Doubles, Floats, Words, real_rows
+from ...support.arrays import Doubles, Floats, real_rows
+from .dictionaries import Dictionary
 
 _ORDER16 = np.array([(-1) ** (i & j).bit_count() for i in range(TILE) for j in range(TILE)], "f4")
 
 
-class HadamardDictionary:
+class HadamardDictionary(Dictionary):
     """n random rows of a Hadamard matrix, with a random sign on each column."""
-
-    signed = False
 
     def __init__(self, power: Doubles, section_size: int, samples: int, seed: int) -> None:
         self.power, self.section_size, self.samples = power, section_size, samples
@@ -23,12 +22,6 @@ class HadamardDictionary:
         self._picks = np.sort(np.argpartition(draws, samples - 1)[:samples]).astype(np.int64)
         signs = splitmix.signs(splitmix.key("signs", seed), self._count)
         self._factors = signs * np.repeat(np.sqrt(power), section_size).astype(np.float32)
-
-    def superpose(self, symbols: Words) -> Floats:
-        frames = np.empty((len(symbols), self.samples), np.float32)
-        for frame, picked in zip(frames, symbols, strict=True):
-            frame[:] = self.combine((picked[:, None] == np.arange(self.section_size))[None])
-        return frames
 
     def combine(self, weights: Floats) -> Floats:
         spectra = np.zeros((len(weights), self._order), np.float32)
@@ -41,6 +34,5 @@ class HadamardDictionary:
         frames = real_rows(frames, "frames", self.samples)
         spectra = np.zeros((len(frames), self._order), np.float32)
         subsampled.backward(self._picks, _ORDER16, frames, spectra)
-        return (spectra[:, : self._count] * self._factors).reshape(
-            len(frames), -1, self.section_size
-        )
+        products = spectra[:, : self._count] * self._factors
+        return products.reshape(len(frames), -1, self.section_size)

@@ -1,35 +1,35 @@
 """The adaptive successive decoders' one loop, for any dictionary."""
 
-import math
-from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import ClassVar
 
 import numpy as np
 
 from ...kernels.frame import ERASED
 from ...support.arrays import Bools, Doubles, Floats, Ints, Words
+from ...support.errors import InputError
 from ...theory import UpdateFunction
 from . import statistics
-from .calibration import Fit
-from .dense import DenseDictionary
-from .interfaces import Decisions, Dictionary
-from .levels import Reading
+from .calibration import Calibrating, Fit, Fits
+from .decoder import Context, Decisions
+from .dictionaries import Dictionary
+from .levels import Observed
+from .statistics import Received, Statistic
 from .trace import TRACE_STEPS, Recorder
 
 _WEIGHTS_AT_ONCE = 2**21  # frames × L × M: enough for BLAS, and each step's are kept
-_MOST_STEPS = 200
+_MOST_STEPS = 200  # room for a frame to wander at several narrow places
 _AT_REST = 1e-3  # of the noise and interference: an estimate that changes less has converged
-# Steps in which the estimate's energy reaches no new height. A frame can wander for long at the
-# update function's narrowest place and still get through, but the plain residual only gets worse.
-_PATIENCE, _RESIDUAL_PATIENCE = 50, 3
 _SIGNIFICANT = 3.0  # standard deviations, of a frame's power or of the evidence for its sign
+_OUTLIER = 100  # standard deviations; such a sample is damage, not signal
 _LEAST_LOG_WEIGHT = -30.0  # smaller weights would end as denormals, which are slow
 
 
 def screen(samples: Floats, noise: Floats, design_noise: float) -> tuple[Doubles, Doubles]:
     """The samples and their variances, with zero and infinity for each erasure."""
     variance = np.broadcast_to(np.where(noise == 0, design_noise, noise), samples.shape)
-    usable = (variance < ERASED) & (np.abs(samples) < 100 * np.sqrt(1 + variance))
+    usable = (variance < ERASED) & (np.abs(samples) < _OUTLIER * np.sqrt(1 + variance))
     return np.where(usable, samples, 0).astype(np.float64), np.where(usable, variance, np.inf)
 
 
@@ -41,7 +41,7 @@ def _softmax(scores: Floats) -> Floats:
 
 
 @lru_cache(maxsize=64)
-def _success_rates(power: bytes, size: int, samples: int, signed: bool, noise: float) -> Doubles:
+def success_rates(power: bytes, size: int, samples: int, signed: bool, noise: float) -> Doubles:
     """x_0, x_1, ..., which stay level once they have come to rest."""
     update = UpdateFunction(np.frombuffer(power), size, samples, 1 / noise, signed)
     rates = np.zeros(_MOST_STEPS + 1)
@@ -56,15 +56,24 @@ def _success_rates(power: bytes, size: int, samples: int, signed: bool, noise: f
 class _Batch:
     """Frames that are decoded together, and what becomes of them."""
 
+    dictionary: Dictionary
     frames: Ints  # their rows in the result
-    received: statistics.Received
-    heard: Bools
+    received: Received
+    usable: Bools
     result: Decisions
     recorder: Recorder | None
 
     def __post_init__(self) -> None:
         # Where AMP ends: its residual z, and the power that it leaves unexplained.
         self.residual, self.unknown = self.received.samples.copy(), np.ones(len(self.frames))
+
+    def fits(self, design_noise: float, suspect: Bools) -> Fits:
+        """AMP's. Where the power is as expected, only the gain is put to the test."""
+        variance = np.where(self.usable, self.unknown[:, None] + design_noise, ERASED)
+        arrays = (a.astype(np.float32) for a in (self.received.samples, self.residual, variance))
+        unstated = np.zeros(self.dictionary.samples, np.float32)
+        rows = zip(self.frames.tolist(), (design_noise * suspect).tolist(), *arrays, strict=True)
+        return {frame: Fit.of(y, unstated, floor, r, v) for frame, floor, y, r, v in rows}
 
 
 @dataclass
@@ -73,7 +82,7 @@ class _Progress:
 
     rows: Ints
     weights: Floats  # of each column
-    height: Doubles  # the most energy that the estimate has had
+    peak: Doubles  # the most energy that the estimate has had
     waited: Ints  # steps since then
     direction: Doubles  # u and c for the next step
     level: Doubles
@@ -82,105 +91,93 @@ class _Progress:
         return _Progress(*(part[some] for part in vars(self).values()))
 
 
-@dataclass(frozen=True)
-class SuccessiveDecoder:
-    """Correlate, weigh every section, subtract the fit, and repeat."""
+class Successive(Calibrating):
+    """A decoder on the thesis's loop. Its subclasses choose the statistic and the denoiser."""
 
-    dictionary: Dictionary
-    method: str
-    design_noise: float  # stands in for a variance that is unknown
-    threshold: float  # a, for the threshold decoder
-    sent: Words | None = None  # for the oracle
+    # Steps in which the estimate's energy may reach no new peak. A frame can wander for long at
+    # the update function's narrowest place, and still get through.
+    patience: ClassVar[int] = 50
+    at_rest: ClassVar[float] = _AT_REST
+    needs_variance: ClassVar[bool] = False  # more exactly than a frame's power shows it
 
-    def attempt(
-        self, frames: Ints, reading: Reading, result: Decisions, recorder: Recorder | None
-    ) -> dict[int, Fit]:
-        values, variance = screen(*reading, self.design_noise)
-        heard = np.isfinite(variance)
-        count = np.maximum(heard.sum(axis=1), 1).astype(np.float64)
-        noise = np.maximum(variance.sum(axis=1, where=heard) / count, 1e-9)
+    def statistic(self, dictionary: Dictionary, received: Received, frames: Ints) -> Statistic:
+        return Statistic(received)
+
+    def denoise(
+        self, dictionary: Dictionary, posterior: Floats, weights: Floats, products: Floats
+    ) -> tuple[Floats, Words]:
+        """Each symbol's new weight and each section's decision, given the columns' old weights."""
+        return posterior, posterior.argmax(2)
+
+    def attempt(self, context: Context, frames: Ints, given: Observed, result: Decisions) -> Fits:
+        code, dictionary, _, recorder = context
+        if code.window:
+            raise InputError("this decoder cannot follow a coupled code. Use 'layered'.")
+        values, variance = screen(*given, code.design_noise)
+        usable = np.isfinite(variance)
+        count = np.maximum(usable.sum(axis=1), 1).astype(np.float64)
+        noise = np.maximum(variance.sum(axis=1, where=usable) / count, 1e-9)
         power = np.einsum("fn,fn->f", values, values) / count
         suspect = np.abs(power - 1 - noise) > _SIGNIFICANT * power * np.sqrt(2 / count)
-        if self.method == "deterministic":  # it needs the variance more exactly than that shows it
-            suspect |= (reading.noise == 0).any(axis=1)
-        most = max(
-            1, _WEIGHTS_AT_ONCE // self.dictionary.power.size // self.dictionary.section_size
-        )
+        if self.needs_variance:
+            suspect |= (given.noise == 0).any(axis=1)
+        most = max(1, _WEIGHTS_AT_ONCE // code.sections // code.section_size)
 
         def parts(rows: Ints) -> list[Ints]:
             return [part for part in np.array_split(rows, len(rows) // most + 1) if len(part)]
 
-        def run(decoder: SuccessiveDecoder, rows: Ints, recorder: Recorder | None) -> _Batch:
-            received = statistics.Received(values[rows], count[rows], noise[rows])
-            decoder._decode(batch := _Batch(frames[rows], received, heard[rows], result, recorder))
+        def run(decoder: Successive, rows: Ints, recorder: Recorder | None) -> _Batch:
+            received = Received(values[rows], count[rows], noise[rows])
+            batch = _Batch(dictionary, frames[rows], received, usable[rows], result, recorder)
+            decoder._decode(batch)
             return batch
 
         # AMP needs no variance, and its residual shows both that and the scale. So it goes ahead
         # of the other methods wherever a frame's power contradicts what they would assume.
-        is_amp = self.method == "amp"
-        fits: dict[int, Fit] = {}
+        is_amp, fits = type(self) is Amp, Fits()
         for rows in parts(np.flatnonzero(suspect | is_amp)):
-            batch = run(replace(self, method="amp"), rows, recorder if is_amp else None)
-            fits |= self._fits(batch, suspect[rows])
+            batch = run(Amp(), rows, recorder if is_amp else None)
+            fits |= batch.fits(code.design_noise, suspect[rows])
             measured = np.square(batch.residual).sum(axis=1) / count[rows] - batch.unknown
             # In steps of 4%, so that frames can share their success rates.
             noise[rows] = np.exp2(np.round(16 * np.log2(np.maximum(measured, 1e-9))) / 16)
-        if not is_amp:
-            for rows in parts(np.arange(len(frames))):
-                run(self, rows, recorder)
+        for rows in [] if is_amp else parts(np.arange(len(frames))):
+            run(self, rows, recorder)
         return fits
 
-    def _fits(self, batch: _Batch, suspect: Bools) -> dict[int, Fit]:
-        """AMP's. Where the power is as expected, only the gain is put to the test."""
-        variance = np.where(batch.heard, batch.unknown[:, None] + self.design_noise, ERASED)
-        arrays = (a.astype(np.float32) for a in (batch.received.samples, batch.residual, variance))
-        unstated = np.zeros(self.dictionary.samples, np.float32)
-        return {
-            int(frame): Fit.of(samples, unstated, float(floor), *ends)
-            for frame, floor, samples, *ends in zip(
-                batch.frames, self.design_noise * suspect, *arrays, strict=True
-            )
-        }
-
     def _decode(self, batch: _Batch) -> None:
-        dictionary, samples, count = self.dictionary, batch.received.samples, len(batch.frames)
-        direction = statistics.Statistic(batch.received).start()[0]
+        dictionary, samples, count = batch.dictionary, batch.received.samples, len(batch.frames)
+        direction = Statistic(batch.received).start()[0]
         products = dictionary.correlate(direction.astype(np.float32))
         if not dictionary.signed:
             # The sent columns stand out on the side of the frame's sign.
-            lean = (products.max(axis=2) + products.min(axis=2)) * dictionary.power
-            negated = lean.sum(axis=1) < -_SIGNIFICANT * np.linalg.norm(lean, axis=1)
+            skew = (products.max(axis=2) + products.min(axis=2)) * dictionary.power
+            negated = skew.sum(axis=1) < -_SIGNIFICANT * np.linalg.norm(skew, axis=1)
             samples[negated] *= -1
             products[negated] *= -1
-        statistic = self._statistic(batch.received, batch.frames)
+        statistic = self.statistic(dictionary, batch.received, batch.frames)
         nothing = np.zeros(products.shape, np.float32), np.zeros(count), np.zeros(count, np.int64)
         progress = _Progress(np.arange(count), *nothing, *statistic.start())
         self._iterate(batch, statistic, progress, 0, products)
 
     def _iterate(
-        self,
-        batch: _Batch,
-        statistic: statistics.Statistic,
-        now: _Progress,
-        first_step: int,
-        products: Floats | None = None,
+        self, batch: _Batch, statistic: Statistic, now: _Progress, first: int, products: Floats
     ) -> None:
-        amplitude = np.sqrt(self.dictionary.power, dtype=np.float32)[:, None]
-        patience = _RESIDUAL_PATIENCE if self.method == "residual" else _PATIENCE
-        for step in range(first_step, _MOST_STEPS):
-            if step or products is None:
-                products = self.dictionary.correlate(now.direction.astype(np.float32))
+        amplitude = np.sqrt(batch.dictionary.power, dtype=np.float32)[:, None]
+        for step in range(first, _MOST_STEPS):
+            if step:
+                products = batch.dictionary.correlate(now.direction.astype(np.float32))
             weights = self._weigh(batch, now, step, products)
             change = np.subtract(weights, now.weights, out=now.weights)
-            moved = np.einsum("flm,flm->fl", change, change) @ self.dictionary.power
+            moved = np.einsum("flm,flm->fl", change, change) @ batch.dictionary.power
             estimate = (weights * amplitude).reshape(len(weights), -1)
             energy = np.einsum("fn,fn->f", estimate, estimate)
-            little = 0 if self.method == "threshold" else _AT_REST * now.level
-            now.waited = np.where(energy > now.height + little, 0, now.waited + 1)
-            now.weights, now.height = weights, np.maximum(now.height, energy)
-            going = (moved > little) & (now.waited < patience)
+            little = self.at_rest * now.level
+            now.waited = np.where(energy > now.peak + little, 0, now.waited + 1)
+            now.weights, now.peak = weights, np.maximum(now.peak, energy)
+            going = (moved > little) & (now.waited < self.patience)
 
-            fit = self.dictionary.combine(weights) * batch.heard[now.rows]
+            fit = batch.dictionary.combine(weights) * batch.usable[now.rows]
             used = now.direction, now.level
             now.direction, now.level = statistic.update(estimate, fit)
             if isinstance(statistic, statistics.Amp):
@@ -194,7 +191,7 @@ class SuccessiveDecoder:
                 rest = now[relay]
                 amp = statistics.Amp(batch.received[rest.rows], (used[0][relay], used[1][relay]))
                 rest.direction, rest.level = amp.update(estimate[relay], fit[relay])
-                self._iterate(batch, amp, rest, step + 1)
+                self._iterate(batch, amp, rest, step + 1, products)
             if not going.any():
                 return
             if not going.all():
@@ -204,48 +201,20 @@ class SuccessiveDecoder:
     def _weigh(self, batch: _Batch, now: _Progress, step: int, products: Floats) -> Floats:
         """Write down a step's decisions, and return each column's new weight."""
         frames, result = batch.frames[now.rows], batch.result
-        power = self.dictionary.power.astype(np.float32)[:, None]
+        power = batch.dictionary.power.astype(np.float32)[:, None]
         # α stat = √(n/c) √P_ℓ (Xᵀu + √(n/c) β̂)
         precision = batch.received.count[now.rows] / np.maximum(now.level, 1e-9)
         gain = precision.astype(np.float32)[:, None, None]
-        scores = self._both_signs(np.sqrt(gain) * products + gain * power * now.weights)
+        scores = batch.dictionary.by_symbol(np.sqrt(gain) * products + gain * power * now.weights)
         posterior = _softmax(scores)
-        symbols, result.certainty[frames] = posterior.argmax(2), posterior.max(2)
-        if self.method == "threshold":
-            accepted = np.maximum(self._both_signs(now.weights), 0)
-            posterior = self._accept(accepted, self._both_signs(products))
-            symbols = np.where(posterior.any(axis=2), posterior.argmax(2), symbols)
-        result.symbols[frames] = symbols
+        result.certainty[frames] = posterior.max(2)
+        denoised = self.denoise(batch.dictionary, posterior, now.weights, products)
+        posterior, result.symbols[frames] = denoised
         if batch.recorder:
             batch.recorder.record(min(step, TRACE_STEPS - 1), frames, now.level, posterior)
-        return self._net(posterior)
+        return batch.dictionary.by_column(posterior)
 
-    def _statistic(self, received: statistics.Received, frames: Ints) -> statistics.Statistic:
-        dictionary = self.dictionary
-        if self.method == "deterministic":
-            code = dictionary.power.tobytes(), dictionary.section_size, dictionary.samples
-            rates = partial(_success_rates, *code, dictionary.signed)
-            return statistics.Deterministic(received, rates)
-        if self.method == "oracle":
-            assert self.sent is not None
-            picked = (self.sent[frames, :, None] == np.arange(dictionary.section_size)).astype("f4")
-            sent = self._net(picked) * np.sqrt(dictionary.power, dtype=np.float32)[:, None]
-            return statistics.Oracle(received, sent.reshape(len(frames), -1))
-        if self.method == "cholesky":
-            independent = isinstance(dictionary, DenseDictionary)
-            return (statistics.Cholesky if independent else statistics.Calibrated)(received)
-        return (statistics.Amp if self.method == "amp" else statistics.Statistic)(received)
 
-    def _accept(self, accepted: Floats, products: Floats) -> Floats:
-        """In each open section, take the largest statistic if it passes √(2 ln M) + a."""
-        threshold = math.sqrt(2 * math.log(self.dictionary.section_size)) + self.threshold
-        passes = products.max(axis=2) > threshold * np.sqrt(self.dictionary.power)
-        frames, sections = np.nonzero(passes & ~accepted.any(axis=2))
-        accepted[frames, sections, products[frames, sections].argmax(axis=1)] = 1
-        return accepted
-
-    def _both_signs(self, by_column: Floats) -> Floats:
-        return np.concatenate([by_column, -by_column], 2) if self.dictionary.signed else by_column
-
-    def _net(self, by_symbol: Floats) -> Floats:
-        return np.subtract(*np.split(by_symbol, 2, axis=2)) if self.dictionary.signed else by_symbol
+class Amp(Successive):
+    def statistic(self, dictionary: Dictionary, received: Received, frames: Ints) -> Statistic:
+        return statistics.Amp(received)

@@ -25,14 +25,10 @@ class Recorder:
     def record(self, step: int, frames: Any, noise: Any, posterior: Floats) -> None:
         """From every symbol's weight, and the noise plus interference that the step assumed."""
         if self._sent is None:
-            weights, expected = (
-                posterior.max(axis=2),
-                np.einsum("flm,flm->fl", posterior, posterior),
-            )
+            weights, expected = posterior.max(2), np.einsum("flm,flm->fl", posterior, posterior)
         else:
-            weights = expected = np.take_along_axis(posterior, self._sent[frames, :, None], 2)[
-                ..., 0
-            ]
+            picked = self._sent[frames, :, None]
+            weights = expected = np.take_along_axis(posterior, picked, 2)[..., 0]
         self._write(step, frames, noise, weights, expected)
 
     def record_likeliest(self, step: int, frames: Any, noise: Any, certainty: Floats) -> None:

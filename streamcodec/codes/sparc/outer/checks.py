@@ -63,7 +63,7 @@ class ParityChecks:
         """Each frame's checks; all zero for a codeword."""
         sums = np.empty((len(symbols), self.count), np.uint16)
         for frame, out in zip(symbols, sums, strict=True):
-            checks.add_up(self.graph, frame, out)
+            checks.syndrome(self.graph, frame, out)
         return sums
 
     def encode(self, data: Words) -> Words:

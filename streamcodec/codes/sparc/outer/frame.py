@@ -15,8 +15,8 @@ from .checks import ParityChecks
 from .reed_solomon import ReedSolomon
 from .shape import CRC_BYTES, OuterShape
 
-_ERASURE_TRIALS = 12
-_LEAST_REACH = 8  # doubt up to which a frame is tried again, however little parity it has
+_ERASURE_TRIALS = 12  # numbers of erasures to try; each costs a Reed-Solomon decoding
+_LEAST_REACH = 8  # expected errors up to which a frame is tried again, however little parity it has
 
 
 class OuterCode:
@@ -46,9 +46,8 @@ class OuterCode:
             return self.checks.encode(data)
         parity = self.reed_solomon.encode(self._dealt(data))[:, shape.word_data :]
         parity = parity.reshape(len(data), shape.words * shape.parity)
-        return np.hstack(
-            [regroup(parity, shape.field_bits, shape.parity_sections, shape.section_bits), data]
-        )
+        first = regroup(parity, shape.field_bits, shape.parity_sections, shape.section_bits)
+        return np.hstack([first, data])
 
     def decode(self, symbols: ArrayLike, certainty: ArrayLike | None = None) -> tuple[Bytes, Bools]:
         """Each frame's payload and whether its CRC holds. Where not, the payload is a guess.
@@ -62,23 +61,23 @@ class OuterCode:
         payloads, ok, words = self._correct(given)
         if ok.all():
             return payloads, ok
-        frames, doubt = np.flatnonzero(~ok), None
+        frames, errors = np.flatnonzero(~ok), None
         if certainty is not None:
             weights = real_rows(certainty, "certainty", shape.sections)
             if len(weights) != len(given):
                 raise InputError(f"certainty has {len(weights)} frames, symbols {len(given)}")
-            doubt = self._dealt(1 - weights[:, shape.parity_sections :])
-            doubt = doubt.reshape(len(given), shape.words, -1)
+            errors = self._dealt(1 - weights[:, shape.parity_sections :])
+            errors = errors.reshape(len(given), shape.words, -1)
             reach = max(2 * shape.parity, _LEAST_REACH)
-            frames = frames[doubt[frames].sum(axis=2).max(axis=1) < reach]
+            frames = frames[errors[frames].sum(axis=2).max(axis=1) < reach]
         signs = [words[frames]]
         if self.signed and len(frames):
             negated, passed, words = self._correct(given[frames] ^ np.uint16(most // 2 + 1))
             payloads[frames[passed]], ok[frames] = negated[passed], passed
             signs.append(words)
-        if doubt is not None and shape.parity:
+        if errors is not None and shape.parity:
             for frame, *candidates in zip(frames, *signs, strict=True):
-                if not ok[frame] and (found := self._retry(candidates, doubt[frame])) is not None:
+                if not ok[frame] and (found := self._retry(candidates, errors[frame])) is not None:
                     payloads[frame], ok[frame] = found, True
         return payloads, ok
 
@@ -110,16 +109,15 @@ class OuterCode:
 
     def _gathered(self, words: Words) -> Words:
         count, length = self.shape.words, self.shape.word_data
-        return (
-            words[:, :length].reshape(-1, count, length).swapaxes(1, 2).reshape(-1, count * length)
-        )
+        data = words[:, :length].reshape(-1, count, length)
+        return data.swapaxes(1, 2).reshape(-1, count * length)
 
-    def _retry(self, candidates: list[Words], doubt: Floats) -> Bytes | None:
-        """One frame's payload, if erasing ever more of its doubtful symbols brings it out of one
+    def _retry(self, candidates: list[Words], errors: Floats) -> Bytes | None:
+        """One frame's payload, if erasing ever more of its weakest symbols brings it out of one
         of the candidates for its words."""
         parity, (count, length) = self.shape.parity, candidates[0].shape
         rank = np.full((count, length), parity)
-        order = (-doubt).argsort(kind="stable")[:, :parity]
+        order = (-errors).argsort(kind="stable")[:, :parity]
         np.put_along_axis(rank, order, np.arange(order.shape[1]), axis=1)
         steps = np.arange(parity % 2, parity + 1, 2 * (parity // (2 * _ERASURE_TRIALS) + 1))
         # The negated words get every third trial, which finds nearly as many frames.

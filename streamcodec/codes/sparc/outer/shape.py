@@ -3,7 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ....support.settings import SettingError
+
 CRC_BYTES = 4
+MOST_PARITY = 4096
+MOST_CHECKED_SECTIONS = 36_864
 _LONGEST_WORD = 2**16 - 1
 
 
@@ -46,6 +50,18 @@ class OuterShape:
     @cached_property
     def payload_bytes(self) -> int:
         return max(0, self.data_sections * self.section_bits // 8 - CRC_BYTES)
+
+    def check(self) -> None:
+        if self.parity > MOST_PARITY or self.data_sections < self.words:
+            problem = f"parity is at most {MOST_PARITY}, and must leave a section for data"
+            raise SettingError(problem, ("parity",))
+        fits = self.sections % 16 == 0 and self.sections <= MOST_CHECKED_SECTIONS
+        if self.checks and not (self.checks >= 32 and self.section_bits == 8 and fits):
+            raise SettingError(
+                "checks come 32 or more, and need a section_size of 256, "
+                f"and sections in multiples of 16 up to {MOST_CHECKED_SECTIONS}",
+                ("checks",),
+            )
 
     def with_share(self, share: float) -> "OuterShape":
         """With as much parity as fits this share of the sections."""

@@ -1,4 +1,4 @@
-"""Threads that run blocks' jobs."""
+"""Threads that run jobs."""
 
 import threading
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-from ..support.errors import StreamcodecError
+from .errors import StreamcodecError
 
 
 def start_thread(work: Callable[[], Any]) -> threading.Thread:
