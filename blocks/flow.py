@@ -22,9 +22,10 @@ class Gain(Block):
     def process(self, signal: Waveform) -> Waveform:
         values = self.factor * signal.values
         if isinstance(signal, Signal):
-            return replace(
-                signal, values=values, power=signal.power and self.factor**2 * signal.power
-            )
+            # `replace` is slow enough to show in a chain of light blocks.
+            louder, level = object.__new__(type(signal)), signal.power
+            vars(louder).update(vars(signal), values=values, power=level and self.factor**2 * level)
+            return louder
         known = signal.noise_variance
         scaled = None if known is None else self.factor**2 * known
         power = self.factor**2 * signal.power
