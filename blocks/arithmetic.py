@@ -50,15 +50,19 @@ class Mixer(Block):
     declares_power: ClassVar[bool] = True
 
     def __enter__(self) -> Self:
-        self._oscillator = Oscillator()
+        self._oscillator, self._rateless = Oscillator(), False
         return self
 
-    def process(self, signal: Signal) -> Signal:
-        if signal.sample_rate is None and abs(self.frequency) > 0.5:
+    def check_settings(self, wanted: Self) -> None:
+        if self._rateless and abs(wanted.frequency) > 0.5:
             raise InputError(
                 "the signal has no sample rate, so the frequency is in cycles a sample, from -0.5 "
                 "to 0.5. For Hz, give the source a sample_rate."
             )
+
+    def process(self, signal: Signal) -> Signal:
+        self._rateless = signal.sample_rate is None
+        self.check_settings(self)
         cycles = self.frequency / (signal.sample_rate or 1)
         self._oscillator.skip(signal.skipped, cycles)
         tone = self._oscillator.take(len(signal), cycles, offset=self.phase)

@@ -1,7 +1,7 @@
 """The codec's four stages. Each takes its code from the batch."""
 
 from dataclasses import replace
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self, cast
 
 from pydantic import PlainValidator
 
@@ -60,12 +60,20 @@ class SoftDecoder(Block):
 
     parallel: ClassVar[bool] = True
 
+    _latest = cast(tuple[Samples, Symbols | None] | None, None)
+
     def __post_init__(self) -> None:
         for name in changed_from_default(self).keys() & {"stop_early", "threshold"}:
             if isinstance(self.decoder, Decoder):
                 raise SettingError(f"give {name} to the decoder object, not the block", (name,))
 
+    def check_settings(self, wanted: Self) -> None:
+        """Whether a decoder suits the code shows only when it is tried, here on no frames."""
+        if self._latest:
+            wanted.process(*self._latest)
+
     def process(self, samples: Samples, sent: Symbols | None = None) -> Symbols:
+        self._latest = samples[:0], sent and sent[:0]
         codec, truth = codec_for(samples.code), None if sent is None else sent.values
         decoder = find_decoder(self.decoder, stop_early=self.stop_early, threshold=self.threshold)
         if isinstance(decoder, Oracle):

@@ -63,7 +63,7 @@ class FirFilter(Block):
             )
 
     def __enter__(self) -> Self:
-        self._fir, self._seen = Fir(), 0
+        self._fir = Fir()
         self._taps: Wave | None = None
         self._rate: float | None = None
         return self
@@ -84,9 +84,13 @@ class FirFilter(Block):
         if self._taps is None:
             self._taps = self._taps_at(self._rate)
         values = self._fir.filter(self._taps, one_channel(signal.values))
-        kept = np.ascontiguousarray(values[-self._seen % step :: step])
-        self._seen += len(values)
-        return signal.with_values(kept, down=step)
+        kept = np.ascontiguousarray(values[-signal.start % step :: step])
+        result = signal.with_values(kept, down=step)
+        if not signal.skipped:
+            return result
+        # The gap takes just the kept samples that lay in it.
+        first, end = (-(-index // step) for index in (signal.start - signal.skipped, signal.start))
+        return replace(result, skipped=end - first)
 
 
 class Resampler(Block):

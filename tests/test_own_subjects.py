@@ -9,16 +9,19 @@ from cluster import dask_cluster
 from helpers import SMALL
 
 from streamcodec import (
+    Block,
     Flowgraph,
     InputError,
     Meter,
     NoiseChannel,
     Payloads,
     Samples,
+    Signal,
     blocks,
     theory,
 )
 from streamcodec.lab import Sweep, plot
+from streamcodec.lab.plan import plan_curve
 
 
 def make_bpsk(scale=1):
@@ -102,3 +105,25 @@ def test_a_loop_is_swept_as_any_graph():
     graph = Flowgraph(source >> link >> ber, source >> ber.reference, receiver.acks >> sender.acks)
     twice, once = (point(subject, 3, max_errors=200).total.tally for subject in (graph, SMALL))
     assert twice.frame_error_rate == pytest.approx(once.frame_error_rate**2, rel=0.3)
+
+
+def test_noise_on_a_signal_is_fresh_in_every_piece_of_a_sweep():
+    first_samples = []
+
+    class Peek(Block):
+        def process(self, signal: Signal) -> Signal:
+            first_samples.extend(signal.values[: int(signal.start == 0)])
+            return signal
+
+    source, ber, add = blocks.BitSource(profile=SMALL), blocks.BerSink(), blocks.Add()
+    link = blocks.PamModulator() >> blocks.Deframer() >> add >> blocks.Framer()
+    hum = blocks.ToneSource(amplitude=0.1) >> blocks.Awgn(snr=1) >> Peek() >> add.second
+    graph = Flowgraph(
+        source >> link >> blocks.PamDemodulator() >> ber, source >> ber.reference, hum
+    )
+    problem = plan_curve(graph, "", [], None).problems[0]
+    problem.run(0, 0, 1)
+    first_samples.clear()
+    for first_frame in range(1, 5):
+        problem.run(0, first_frame, 1)
+    assert len(set(first_samples)) == 4

@@ -1,5 +1,7 @@
 """The signal blocks, against NumPy and scipy, and against GNU Radio's on the same input."""
 
+from collections.abc import Iterator
+
 import gnu_radio
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
 
-from streamcodec import Flowgraph, InputError, Signal, blocks
+from streamcodec import Block, Flowgraph, InputError, Signal, blocks
 from streamcodec.runtime import BlockError
 from streamcodec.testing import run_block
 
@@ -233,3 +235,22 @@ def test_settings_change_without_a_jump_and_bad_ones_leave_the_graph_running():
 def test_mistakes_are_named(make, message):
     with pytest.raises((InputError, BlockError), match=message):
         ours(make(), np.ones(9, "f4"), rate=None)
+
+
+def test_decimation_keeps_its_place_across_gaps():
+    class Gappy(Block):
+        def process(self) -> Iterator[Signal]:
+            for first in range(3, 800, 8):
+                yield Signal(values=np.arange(first, first + 5, dtype="f4"), skipped=3)
+
+    sink = blocks.QueueSink(capacity=200)
+    Flowgraph(Gappy() >> blocks.FirFilter(taps=[1], decimation=3) >> sink).run()
+    assert {(piece.values[0] - 3 * piece.start, piece.values[0] % 3) for piece in sink} == {(0, 0)}
+
+
+def test_a_mixer_refuses_hertz_for_a_running_signal_that_has_no_rate():
+    mixer, sink = blocks.Mixer(frequency=0.1), blocks.QueueSink()
+    with Flowgraph(blocks.NullSource() >> mixer >> sink).start() as run:
+        sink.get(60)
+        with pytest.raises(InputError, match="'mixer': the signal has no sample rate"):
+            run.set(mixer, frequency=1000)

@@ -51,6 +51,10 @@ def test_payloads_make_a_round_trip_while_the_noise_is_changed():
         ]:
             with pytest.raises(InputError, match=message):
                 run.set("channel", **bad)
+        for decoder, message in ("least_squares", "would search"), ("oracle", "input 'sent'"):
+            with pytest.raises(InputError, match=message):
+                run.set("soft_decoder", decoder=decoder)
+        run.set("soft_decoder", decoder="amp", trace=True)
         with pytest.raises(InputError, match="Did you mean 'channel'"):
             run.set("chanel", snr=9)
         assert not arrives()

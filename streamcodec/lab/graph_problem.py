@@ -100,7 +100,7 @@ class GraphProblem(Problem):
         fingerprint = Fingerprint(folder, [folder / name for name in python])
 
         def described(block: Block) -> tuple[type, dict[str, Any]]:
-            ignored = {"seed"} if _seeded_by_frame(block) else set()
+            ignored = {"seed"} if draws_by_frame(self.graph, block) else set()
             ignored |= _SET_BY_THE_SWEEP if _makes_frames(block) else set()
             ignored |= set(left_out) if isinstance(block, NoiseChannel) else set()
             state = fingerprint.state_of(block)
@@ -147,7 +147,7 @@ class GraphProblem(Problem):
                 # A generator that runs on from frame to frame would repeat itself in every piece.
                 # Blocks that share a seed, as an interleaver and its inverse do, go on sharing one.
                 own = splitmix.key(f"{getattr(block, 'seed', 0)} {first_frame}", seed) >> 32
-                values["seed"] = seed if _seeded_by_frame(block) else own
+                values["seed"] = seed if draws_by_frame(graph, block) else own
             if values:
                 block.apply_settings(values)
         for channel, measured in zip(graph.blocks_of(NoiseChannel), calibration, strict=False):
@@ -188,8 +188,10 @@ class GraphProblem(Problem):
         return Outcome(first_frame, counts, run_time() - began, *level(graph) or (asked,))
 
 
-def _seeded_by_frame(block: Block) -> bool:
-    return getattr(block, "seeded_by_frame", False)
+def draws_by_frame(graph: Flowgraph, block: Block) -> bool:
+    """On a signal, every piece of a sweep counts its samples from 0."""
+    on_signal = any(port.kinds == (Signal,) for port in graph.wiring.outputs[block].values())
+    return getattr(block, "seeded_by_frame", False) and not on_signal
 
 
 def _makes_frames(block: Block) -> bool:

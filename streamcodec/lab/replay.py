@@ -6,7 +6,7 @@ from .. import blocks
 from ..codes.streams import Symbols
 from ..runtime import Block, Flowgraph
 from ..support.errors import InputError
-from .graph_problem import GraphProblem
+from .graph_problem import GraphProblem, draws_by_frame
 from .problem import Problem
 
 
@@ -24,7 +24,7 @@ def replay(problem: Problem, seed: int, frame: int) -> tuple[dict[str, Any], Any
     assert isinstance(problem, GraphProblem)
     graph, steps = problem.instance(seed, frame, 1), _Steps()
     for block, name in graph.wiring.names.items():
-        if hasattr(block, "seed") and not getattr(block, "seeded_by_frame", False):
+        if hasattr(block, "seed") and not draws_by_frame(graph, block):
             raise InputError(f"'{name}' does not draw by frame number, so a frame cannot run alone")
     decoders = graph.blocks_of(blocks.SoftDecoder)[:1]
     for decoder in decoders:

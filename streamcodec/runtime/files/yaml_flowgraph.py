@@ -11,7 +11,7 @@ from ...support.errors import InputError, unknown
 from ..block import Block, Chain
 from ..clock import CLOCKS
 from ..graph import Flowgraph
-from ..registry import blocks_among, installed_blocks
+from ..registry import blocks_among, find_block, installed_blocks
 from ..wiring import WiringError
 from .python_flowgraph import import_file
 from .yaml_document import read_document
@@ -50,7 +50,7 @@ class YamlFlowgraph:
         if len(self._sections["blocks"]) > MOST_BLOCKS:
             raise document.error(f"at most {MOST_BLOCKS} blocks", self._keys["blocks"])
         self.defaults: dict[str, Any] = self._sections["params"]
-        self._types = dict(installed_blocks())
+        self._types: dict[str, type[Block]] = {}  # from the imports
         self.imported: set[str] = set()
         for index, name in enumerate(self._sections["imports"]):
             with document.at(self._keys["imports"], index):
@@ -145,8 +145,8 @@ class YamlFlowgraph:
                 filled[key] = value if given_whole else _substitute(value, values)
         with self._document.at(*location, keys[0]):
             kind = str(filled.pop(keys[0]))
-            if not (block_type := self._types.get(kind.lower())):
-                raise unknown("block type", kind, self._types)
+            if not (block_type := self._types.get(kind.lower()) or find_block(kind.lower())):
+                raise unknown("block type", kind, installed_blocks() | self._types)
         try:
             return block_type(**filled | {"name": name})
         except InputError as error:
