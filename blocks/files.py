@@ -115,10 +115,8 @@ class FileSink(Writer):
             log.warning("The frame at byte %d has arrived after all.", self._reported_gap)
             self._reported_gap = None
         if held_up and self._reported_gap is None and not self._unpacker.ended:
-            log.warning(
-                "The frame at byte %d is lost or late. Nothing more is written without it.",
-                position,
-            )
+            notice = "The frame at byte %d is lost or late. Nothing more is written without it."
+            log.warning(notice, position)
             self._reported_gap = position
 
     def _loss(self) -> DataLostError:

@@ -62,21 +62,16 @@ class Modulator(Block):
         if not self._held:
             return
         frames, self._held = self._held, []
-        sound = modulate(
-            self._shape, np.vstack([f.values for f in frames]), int(frames[0].numbers[0])
-        )
+        values = np.vstack([frame.values for frame in frames])
+        sound = modulate(self._shape, values, int(frames[0].numbers[0]))
         before = np.zeros(round(GAP_SECONDS * SAMPLE_RATE)) if self._started else self._tone()
         self._started = True
-        yield Signal(
-            values=np.concatenate([before, sound], dtype=np.float32), sample_rate=SAMPLE_RATE
-        )
+        yield Signal(values=np.concatenate([before, sound], dtype="f4"), sample_rate=SAMPLE_RATE)
 
     def _tone(self) -> Floats:
         seconds = np.arange(round(self.lead_in * SAMPLE_RATE)) / SAMPLE_RATE
         envelope = np.minimum(1, 100 * np.minimum(seconds, seconds[::-1]))
-        return np.asarray(
-            LEVEL * 2**0.5 * envelope * np.sin(2 * np.pi * 1000 * seconds), np.float32
-        )
+        return np.asarray(LEVEL * 2**0.5 * envelope * np.sin(2 * np.pi * 1000 * seconds), "f4")
 
 
 @dataclass(frozen=True)
@@ -121,9 +116,9 @@ class Demodulator(Block):
         load_kernels()
         self._rates = RateChanger(SAMPLE_RATE)
         self._receivers: list[Receiver] = []
-        self._waiting: list[Burst] = []  # for other channels to hear them too
+        self._waiting: list[Burst] = []  # for other channels to give them too
         self._measurements: deque[Measurement] = deque(maxlen=_REMEMBERED_BURSTS)
-        self._heard = self._bursts = self._cut_bursts = self._quiet_since = 0
+        self._position = self._bursts = self._cut_bursts = self._quiet_since = 0
         self._samples = self._at_full_scale = 0
         self._level, self._all_zero = 0.0, True
         self._first: int | None = None
@@ -134,22 +129,21 @@ class Demodulator(Block):
         size = abs(signal.values)
         self._at_full_scale += int(np.count_nonzero((size > 0.999) & (size <= 1)))
         self._samples += size.size
-        return self._listen(self._rates.convert(signal.values, sound_rate(signal.sample_rate)))
+        return self._receive(self._rates.convert(signal.values, sound_rate(signal.sample_rate)))
 
     def flush(self) -> Iterator[Samples]:
-        yield from self._listen(self._rates.finish())
+        yield from self._receive(self._rates.finish())
         self._waiting += (burst for receiver in self._receivers for burst in receiver.finish())
         yield from self._deliver(complete=True)
 
     def finished(self) -> bool:
         limit = self.patience if self._bursts else self.timeout
         busy = self._waiting or any(receiver.busy for receiver in self._receivers)
-        return (
-            not busy and limit is not None and self._heard - self._quiet_since > limit * SAMPLE_RATE
-        )
+        quiet = self._position - self._quiet_since
+        return not busy and limit is not None and quiet > limit * SAMPLE_RATE
 
-    def _listen(self, sound: Floats) -> Iterator[Samples]:
-        from streamcodec.phy.receiver import Receiver
+    def _receive(self, sound: Floats) -> Iterator[Samples]:
+        from streamcodec.phy.receiver import CHUNK, Receiver
 
         if not len(sound):
             return
@@ -161,43 +155,39 @@ class Demodulator(Block):
         self._receivers = self._receivers or [Receiver() for _ in channels]
         self._level = float(np.mean(np.square(channels, dtype=np.float64), axis=1).max())
         self._all_zero &= not self._level
-        for piece in np.array_split(channels, len(sound) // 2**15 + 1, axis=1):
-            self._heard += piece.shape[1]
+        for piece in np.array_split(channels, len(sound) // CHUNK + 1, axis=1):
+            self._position += piece.shape[1]
             pairs = zip(self._receivers, piece, strict=True)
             self._waiting += (burst for receiver, part in pairs for burst in receiver.feed(part))
             yield from self._deliver(complete=len(channels) == 1)
 
     def _deliver(self, complete: bool) -> Iterator[Samples]:
-        """Each burst once, however many channels heard it, so that the frames' numbers rise."""
-        from streamcodec.phy.diversity import best_hearing
+        """Each burst once, however many channels have it, so that the frames' numbers rise."""
+        from streamcodec.phy.diversity import best_branch
 
         self._waiting.sort(key=lambda burst: burst.position)
         while self._waiting:
             burst = self._waiting[0]
             if not complete and any(receiver.may_repeat(burst) for receiver in self._receivers):
                 return
-            hearings = [other for other in self._waiting if other.repeats(burst)]
+            copies = [other for other in self._waiting if other.repeats(burst)]
             self._waiting = [other for other in self._waiting if not other.repeats(burst)]
-            best = best_hearing(hearings)
-            cut = burst.position + burst.length > self._heard + _CUT_SLACK * burst.length
+            best = best_branch(copies)
+            cut = burst.position + burst.length > self._position + _CUT_SLACK * burst.length
             if not (cut and self._measurements):  # what is missing is not the link's noise
                 self._measurements.append(best.measurement)
             self._mode = burst.header.shape.mode
             self._first = burst.position if self._first is None else self._first
             self._cut_bursts += cut
-            self._bursts, self._quiet_since = self._bursts + 1, self._heard
-            numbers = burst.header.first_frame + np.arange(len(best.values))
-            yield Samples(
-                code=burst.header.shape.code,
-                numbers=numbers,
-                values=best.values,
-                noise_variance=best.variance,
-            )
+            self._bursts, self._quiet_since = self._bursts + 1, self._position
+            code, values = burst.header.shape.code, best.values
+            numbers = burst.header.first_frame + np.arange(len(values))
+            yield Samples(code=code, numbers=numbers, values=values, noise_variance=best.variance)
 
     def result(self) -> Link:
         level = 10 * float(np.log10(self._level + 1e-12))
         unreadable = sum(receiver.foreign_headers for receiver in self._receivers)
-        basics = self._heard / SAMPLE_RATE, level, self._all_zero, self._bursts, unreadable
+        basics = self._position / SAMPLE_RATE, level, self._all_zero, self._bursts, unreadable
         if not self._bursts:
             return Link(*basics)
         seen = sorted(self._measurements.copy(), key=lambda measurement: measurement.snr_db)

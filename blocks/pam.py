@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from streamcodec.codes.sparc.outer.bits import regroup
 from streamcodec.codes.streams import Payloads, Samples
+from streamcodec.kernels.bits import regroup
 from streamcodec.runtime import Block
 from streamcodec.support.arrays import Floats
 from streamcodec.support.settings import setting

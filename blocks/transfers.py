@@ -129,11 +129,8 @@ class TransferSink(Writer):
         if self._complete or self.place.stopping.is_set():
             return
         if not (best := self._best()):
-            if self._failed:
-                raise DataLostError(
-                    f"{self._failed} of {self._frames} frames failed; nothing arrived"
-                )
-            raise DataLostError("no file was heard")
+            failed = f"{self._failed} of {self._frames} frames failed; nothing arrived"
+            raise DataLostError(failed if self._failed else "no file was heard")
         gaps = Gaps()
         for start, data in best.pieces():
             gaps.arrived(start, len(data))
@@ -153,9 +150,8 @@ class TransferSink(Writer):
         """A sender may start again with another file or mode, so a few are followed at once."""
         if transfer not in self._assemblies:
             if len(self._assemblies) == _MOST_TRANSFERS:
-                self._assemblies.pop(
-                    min(self._assemblies, key=lambda t: self._assemblies[t].share)
-                ).close()
+                least = min(self._assemblies.values(), key=lambda assembly: assembly.share)
+                self._assemblies.pop(least.transfer).close()
             self._assemblies[transfer] = Assembly(transfer)
         return self._assemblies[transfer]
 

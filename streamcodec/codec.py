@@ -90,9 +90,8 @@ class Codec:
     def superpose(self, symbols: ArrayLike) -> Floats:
         """The inner encoder alone: (frames, sections) to (frames, frame_samples)."""
         most, sections = self.code.section_size - 1, self.code.sections
-        return self.dictionary.superpose(
-            whole_number_rows(symbols, "symbols", np.uint16, most, sections)
-        )
+        picked = whole_number_rows(symbols, "symbols", np.uint16, most, sections)
+        return self.dictionary.superpose(picked)
 
     def decide(
         self,

@@ -87,8 +87,5 @@ def check_block(
     np.testing.assert_equal([item.arrays() for item in inputs], before, "it wrote into its input")
     rows = max(map(len, inputs), default=1)
     for batch, threads in (rows, 1), (1 + rows // 1000, 1), (1 + rows // 3, 2):
-        np.testing.assert_equal(
-            outcome(batch, threads),
-            expected,
-            f"its result changed when run again in batches of {batch} on {threads} threads",
-        )
+        problem = f"its result changed when run again in batches of {batch} on {threads} threads"
+        np.testing.assert_equal(outcome(batch, threads), expected, problem)

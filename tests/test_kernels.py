@@ -10,8 +10,8 @@ from scipy.linalg import hadamard
 from streamcodec import Codec
 from streamcodec.codes.sparc.calibration import Fit
 from streamcodec.codes.sparc.layered import _messages
-from streamcodec.codes.sparc.outer.bits import regroup
 from streamcodec.kernels import checks, frame, noise, resample, subsampled
+from streamcodec.kernels.bits import regroup
 from streamcodec.kernels.hadamard import hadamard as transform
 from streamcodec.kernels.jit import kernel
 from streamcodec.kernels.tile import Beliefs

@@ -63,9 +63,8 @@ def design(
 
 
 def _summary(code: Any) -> str:
-    return (
-        f"rate {code.true_rate:.3f}, {code.payload_bytes} bytes, designed for gap {code.gap_db} dB"
-    )
+    size = f"rate {code.true_rate:.3f}, {code.payload_bytes} bytes"
+    return f"{size}, designed for gap {code.gap_db} dB"
 
 
 def _tell(code: Any, tally: Any) -> None:

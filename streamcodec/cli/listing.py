@@ -62,16 +62,8 @@ def modes() -> None:
         short, long = (8 * size / Plan.make(mode, size, None).seconds for size in (20_000, 10**6))
         band = f"{mode.waveform.low_hz}-{mode.waveform.high_hz}"
         label = name + " (default)" * (name == DEFAULT_MODE)
-        rows.append(
-            (
-                label,
-                band,
-                f"{mode.snr_db}",
-                f"{mode.band_snr_db:.0f}",
-                f"{short:,.0f}",
-                f"{long:,.0f}",
-            )
-        )
+        levels = f"{mode.snr_db}", f"{mode.band_snr_db:.0f}"
+        rows.append((label, band, *levels, f"{short:,.0f}", f"{long:,.0f}"))
     print(table_text(rows, "<>>>>>"))
 
 
@@ -80,13 +72,11 @@ def devices() -> None:
     from ..io.devices import cards, portaudio
 
     library = portaudio()
-    rows: list[tuple[object, ...]] = [
-        ("index", "name", "host API", "inputs", "outputs", "rate", "default")
-    ]
+    rows = [("index", "name", "host API", "inputs", "outputs", "rate", "default")]
     for card in cards():
         roles = zip(("input", "output"), library.default.device, strict=True)
         default = ", ".join(role for role, index in roles if index == card["index"])
         channels = card["max_input_channels"], card["max_output_channels"]
-        rate = round(card["default_samplerate"])
+        rate = str(round(card["default_samplerate"]))
         rows.append((card["index"], card["name"], card["api"], *channels, rate, default))
     print(table_text(rows, "><<>>><") if rows[1:] else "No sound card was found. --wav needs none.")

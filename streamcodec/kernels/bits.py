@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..support.arrays import Words
+from ..support.arrays import Bytes, Words
 from .jit import helper, kernel
 
 
 @helper
-def regroup(source: Words, source_bits: int, target: Words, target_bits: int) -> None:
+def regroup_row(source: Words, source_bits: int, target: Words, target_bits: int) -> None:
     """Most significant bit first. Zeros follow the source's end; what does not fit is left out."""
     held = count = taken = 0
     if source_bits == target_bits and len(source) >= len(target):
@@ -26,6 +26,13 @@ def regroup(source: Words, source_bits: int, target: Words, target_bits: int) ->
 
 
 @kernel
-def regroup_rows(source: Words, source_bits: int, target: Words, target_bits: int) -> None:
+def _regroup_rows(source: Words, source_bits: int, target: Words, target_bits: int) -> None:
     for index in range(len(source)):
-        regroup(source[index], source_bits, target[index], target_bits)
+        regroup_row(source[index], source_bits, target[index], target_bits)
+
+
+def regroup(source: Bytes | Words, source_bits: int, count: int, bits: int) -> Words:
+    """Each row as `count` symbols."""
+    target = np.empty((len(source), count), np.uint16)
+    _regroup_rows(np.ascontiguousarray(source, np.uint16), source_bits, target, bits)
+    return target

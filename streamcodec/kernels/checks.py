@@ -33,6 +33,7 @@ class Graph(NamedTuple):
     check: Ints  # (tiles, 2): the tile of checks at each edge's end
     turn: Ints  # (tiles, 2): lane i meets the check in lane (i + turn) % 16
     product: NDArray[np.uint8]  # (tiles, 2, FIELD): each symbol times the edge's coefficient
+    negated_sums: Words  # what the checks add up to if the frame is negated
 
 
 class Messages(NamedTuple):
@@ -202,32 +203,26 @@ def _negation_odds(messages: Messages, negated_sums: Words) -> float:
 
 @kernel
 def satisfy_checks(
-    layout: Layout,
-    beliefs: Beliefs,
-    frame: Frame,
-    graph: Graph,
-    messages: Messages,
-    negated_sums: Words,
-    sweeps_done: int,
+    layout: Layout, beliefs: Beliefs, frame: Frame, graph: Graph, messages: Messages, done: int
 ) -> int:
-    """Go on from the plain sweeps, now with the checks, until they all hold or progress ends.
+    """Go on from the `done` plain sweeps with the checks, until they all hold or progress ends.
 
     The plain sweeps are blind to the frame's sign, but the checks are not: see `_negation_odds`.
     """
     least_expected, stalled, negated = float(layout.sections), 0, 0.0
-    for sweep in range(sweeps_done, sweeps_done + _MOST_SWEEPS):
+    for sweep in range(done, done + _MOST_SWEEPS):
         if not syndrome(graph, frame.symbols, messages.sums):
             return HOLD
         if stalled == _PATIENCE or negated > _SURELY_NEGATED:
             break
         damping, level = measure_noise(beliefs, frame, 0, len(frame.samples))
-        first = sweep == sweeps_done
+        first = sweep == done
         expected = sweep_with_checks(layout, beliefs, frame, graph, messages, sweep, first, damping)
         record(frame, sweep, level / damping)
         stalled += 1
         if expected < _PROGRESS * least_expected:
             least_expected, stalled = expected, 0
         if first or stalled % 2:
-            negated = max(negated, _negation_odds(messages, negated_sums))
+            negated = max(negated, _negation_odds(messages, graph.negated_sums))
     mostly_broken = 2 * syndrome(graph, frame.symbols, messages.sums) > len(messages.sums)
     return NEGATED if mostly_broken and negated > _LIKELY_NEGATED else BROKEN

@@ -206,11 +206,9 @@ def _correct(tables: Tables, space: Workspace, word: Words, erased: Bools) -> bo
         odd_half[index] = locator[index] * (index & 1)
     for index in range(degree):
         inverse = (order - space.roots[index]) % order
-        word[length - 1 - space.roots[index]] ^= _over(
-            tables,
-            _evaluate(tables, evaluator, degree, inverse),
-            _evaluate(tables, odd_half, degree + 1, inverse),
-        )
+        numerator = _evaluate(tables, evaluator, degree, inverse)
+        denominator = _evaluate(tables, odd_half, degree + 1, inverse)
+        word[length - 1 - space.roots[index]] ^= _over(tables, numerator, denominator)
     return True
 
 

@@ -17,9 +17,8 @@ def transform4(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Four:
 @inline
 def load4(x: Floats, at: int, step: int) -> Four:
     """The transform of four rows, `step` apart."""
-    return transform4(
-        load(x, at), load(x, at + step), load(x, at + 2 * step), load(x, at + 3 * step)
-    )
+    a, b = load(x, at), load(x, at + step)
+    return transform4(a, b, load(x, at + 2 * step), load(x, at + 3 * step))
 
 
 @inline

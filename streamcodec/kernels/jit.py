@@ -15,14 +15,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FOLDER = Path(__file__).parent
 # numba notices a change only in a kernel's own file, not in the helpers that it inlines.
-_SOURCE_DIGEST = zlib.crc32(
-    b"".join(
-        path.read_bytes()
-        for path in sorted([*_FOLDER.glob("*.py"), _FOLDER.parent / "support/splitmix.py"])
-    )
-    + bytes([bool(numba.config.BOUNDSCHECK)])
-)
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES = sorted([*_FOLDER.glob("*.py"), _FOLDER.parent / "support/splitmix.py"])
+_CHECKED = bool(numba.config.BOUNDSCHECK)
+_SOURCE_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES), _CHECKED)
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
@@ -64,7 +60,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
     function.__qualname__ += f"_{_SOURCE_DIGEST:08x}"
-    compiled = numba.njit(nogil=True, _nrt=False, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # numba tries the package's folder, then the user's cache, and raises if it can write neither.
     with suppress(RuntimeError):
         compiled._cache = _Cache(function)
@@ -73,12 +69,12 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """Compile a helper into each of its callers, so that its values stay in registers."""
-    decorate = numba.njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    decorate = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, decorate(function))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..support.arrays import Words
-from .bits import regroup
+from .bits import regroup_row
 from .frame import ERASED, Frame, clear_tile, initialise, measure_noise, record, step
 from .galois import Tables, Workspace, locate, start_locator
 from .jit import helper, kernel
@@ -55,7 +55,7 @@ def _correctable(outer: OuterCheck, symbols: Words) -> bool:
     data = len(symbols) - outer.parity_sections
     for at in range(data):
         dividend[at] = symbols[np.uint64(outer.parity_sections + at)]
-    regroup(symbols, outer.section_bits, dividend[data : data + parity], outer.field_bits)
+    regroup_row(symbols, outer.section_bits, dividend[data : data + parity], outer.field_bits)
     start_locator(outer.tables, outer.space)
     return 2 * locate(outer.tables, outer.space, data + parity, 0) + 2 <= parity
 

@@ -123,10 +123,8 @@ def likelihoods(score: Lanes, top: Lanes, damping: float) -> tuple[Lanes, Lanes]
     """e**(damping (±score − top))."""
     scale, floor = splat(_EXP_SCALE * damping), splat(_EXP_FLOOR)
     bias = splat(_EXP_BIAS) - top * scale
-    return (
-        integer_as_bits(maximum(multiply_add(score, scale, bias), floor)),
-        integer_as_bits(maximum(multiply_add(score, negated(scale), bias), floor)),
-    )
+    plus, minus = multiply_add(score, scale, bias), multiply_add(score, negated(scale), bias)
+    return integer_as_bits(maximum(plus, floor)), integer_as_bits(maximum(minus, floor))
 
 
 @inline

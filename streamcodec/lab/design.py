@@ -7,7 +7,7 @@ from typing import Any, Literal
 from .. import theory
 from ..codes.sparc.code import Code
 from ..support.errors import StreamcodecError
-from ..support.settings import Checked, exactly_one, setting
+from ..support.settings import Checked, setting
 from ..theory.tally import Tally
 from .proposals import Brief, long_shots, propose
 from .sweep import Sweep
@@ -20,17 +20,14 @@ _CHEAP_BYTES = 2**22  # a second or two of simulation
 class Design(metaclass=Checked):
     """What a code must do. `find` gives the one nearest the Shannon limit that does it."""
 
-    rate: float | None = setting(None, about="payload bits per sample", ge=0.01, le=12)
-    snr_db: float | None = setting(None, about="in place of a rate", ge=-12, le=80)
+    rate: float | None = setting(None, about="payload bits a sample", ge=0.01, le=12, one_of="R")
+    snr_db: float | None = setting(None, about="in place of a rate", ge=-12, le=80, one_of="R")
     payload_bytes: int = setting(1024, about="at most", ge=16, le=2**19)
     frame_error_rate: float = setting(0.01, about="at most", ge=1e-6, le=0.5)
     family: Literal["block", "coupled", "packet"] = setting("block", about="the kind of code")
     section_size: Literal[32, 64, 128, 256, 512, 1024] = setting(256, about="M")
     gap_db: float | None = setting(None, about="try only this gap", gt=0, le=_MOST_GAP_DB)
     fixed: Mapping[str, Any] = setting({}, about="a code's parameters that are not up for choice")
-
-    def __post_init__(self) -> None:
-        exactly_one(self, "rate", "snr_db")
 
     def proposals(self, gap_db: float) -> list[Code]:
         """The codes that theory expects to hold."""

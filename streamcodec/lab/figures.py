@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +30,7 @@ OPERATING_POINT = Code(
 # The point of the figures that need no runs: R = 0.8 C at C = 1.5 bits.
 THEORY_POINT = replace(OPERATING_POINT, section_size=512, samples=3840, dictionary="hadamard")
 SNRS = 4, 5, 7, 10, 15
+_BITS = np.array([theory.capacity(snr) for snr in SNRS])  # their capacities
 OUTER_SHARES = 0.05, 0.1, 0.2, 0.4
 _X = np.linspace(0, 1, 101)
 
@@ -63,10 +65,8 @@ class _Outcomes(Block):
 def _simulate(decoder: Any, snr: float, frames: int, trace: bool = False) -> _Outcomes:
     source, sink = blocks.SymbolSource(profile=OPERATING_POINT, frames=frames), _Outcomes()
     soft = blocks.SoftDecoder(decoder=decoder, trace=trace)
-    link = blocks.SparcEncoder() >> blocks.Awgn(snr=snr) >> soft
-    Flowgraph(
-        source >> link >> sink, source >> sink.at_port("reference"), source >> soft.at_port("sent")
-    ).run()
+    link = source >> blocks.SparcEncoder() >> blocks.Awgn(snr=snr) >> soft >> sink
+    Flowgraph(link, source >> sink.at_port("reference"), source >> soft.at_port("sent")).run()
     return sink
 
 
@@ -136,18 +136,16 @@ def _threshold_paths(path: Path, frames: int) -> None:
 
 def _snr_axis(axes: Any, title: str, label: str) -> None:
     axes.set(yscale="log", title=title, ylabel=label, xlabel="capacity in bits (snr)")
-    capacities = [theory.capacity(snr) for snr in SNRS]
-    axes.set_xticks(capacities, [f"{c:.2f}\n({s})" for c, s in zip(capacities, SNRS, strict=True)])
+    axes.set_xticks(_BITS, [f"{c:.2f}\n({s})" for c, s in zip(_BITS, SNRS, strict=True)])
 
 
 def _section_errors(path: Path, runs: dict[str, list[_Outcomes]]) -> None:
-    capacities = [theory.capacity(snr) for snr in SNRS]
     predicted = [theory.UpdateFunction.of(OPERATING_POINT, s).section_error_rate() for s in SNRS]
     with picture(path) as axes:
         for decoder, outcomes in runs.items():
             rates = [np.mean(np.array(run.errors) != 0) for run in outcomes]
-            axes.plot(capacities, rates, "o-", label=f"{decoder}, {len(outcomes[0].errors)} frames")
-        axes.plot(capacities, predicted, "k:", label="predicted for soft decoders")
+            axes.plot(_BITS, rates, "o-", label=f"{decoder}, {len(outcomes[0].errors)} frames")
+        axes.plot(_BITS, predicted, "k:", label="predicted for soft decoders")
         _snr_axis(axes, "2.6  Section errors: L = 512, M = 64, R = 1.05", "section error rate")
         axes.legend()
 
@@ -159,22 +157,18 @@ def _frames_lost(outer: OuterCode, run: _Outcomes) -> int:
 
 
 def _block_errors(path: Path, runs: dict[str, list[_Outcomes]]) -> None:
-    capacities = np.array([theory.capacity(snr) for snr in SNRS])
     frames = len(runs["oracle"][0].errors)
     with picture(path, size=(7.5, 4.4)) as axes:
-        for decoder, share in [
-            *(("oracle", s) for s in OUTER_SHARES),
-            ("threshold", OUTER_SHARES[-1]),
-        ]:
+        for decoder, share in *product(["oracle"], OUTER_SHARES), ("threshold", OUTER_SHARES[-1]):
             outer = OuterCode(OPERATING_POINT.outer.with_share(share))
             rates = np.array([_frames_lost(outer, run) for run in runs[decoder]]) / frames
             total = theory.total_rate(OPERATING_POINT.inner_rate, share)
             label = f"{decoder}, δ = {share}, R = {total:.2f}"
             shown = np.where(rates > 0, rates, proportion_interval(0, frames)[1])
             last = int((rates > 0).sum()) + 1
-            (line,) = axes.plot(capacities[:last], shown[:last], label=label)
-            axes.plot(capacities[rates > 0], rates[rates > 0], "o", color=line.get_color())
-            axes.plot(capacities[rates == 0][:1], shown[rates == 0][:1], "v", color="k")
+            (line,) = axes.plot(_BITS[:last], shown[:last], label=label)
+            axes.plot(_BITS[rates > 0], rates[rates > 0], "o", color=line.get_color())
+            axes.plot(_BITS[rates == 0][:1], shown[rates == 0][:1], "v", color="k")
         axes.plot([], [], "kv", label="no errors: upper limit")
         _snr_axis(axes, f"2.7  After Reed-Solomon, {frames} frames", "block error rate")
         axes.figure.legend(loc="outside right center")
@@ -193,9 +187,7 @@ def draw_figures(folder: Path, trials: Trials, done: Callable[[Path], None]) -> 
     draw(3, _soft_paths, trials.traces)
     draw(4, _update_functions)
     draw(5, _threshold_paths, trials.threshold_traces)
-    runs = {
-        decoder: [_simulate(decoder, snr, trials.error_rates) for snr in SNRS]
-        for decoder in ("oracle", "threshold")
-    }
+    frames = trials.error_rates
+    runs = {name: [_simulate(name, s, frames) for s in SNRS] for name in ("oracle", "threshold")}
     draw(6, _section_errors, runs)
     draw(7, _block_errors, runs)

@@ -196,9 +196,8 @@ class Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _data_digest(folder: Path, files: Iterable[Path]) -> str:
-    return digests.folder_digest(
-        folder, [file for file in files if not digests.holds_results(file)]
-    )
+    data = [file for file in files if not digests.holds_results(file)]
+    return digests.folder_digest(folder, data)
 
 
 def _home(thing: FunctionType | type | ModuleType) -> str:

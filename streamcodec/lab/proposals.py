@@ -8,7 +8,7 @@ from statistics import NormalDist
 from typing import Any
 
 from ..codes.sparc.code import Code
-from ..codes.sparc.outer.shape import CRC_BYTES, OuterShape
+from ..codes.sparc.outer.shape import CRC_BYTES, MOST_PARITY, OuterShape
 from ..support.settings import SettingError
 from ..theory import UpdateFunction
 from ..theory.coupled import coupled_wave
@@ -29,7 +29,7 @@ _SHORT_RULES: list[dict[str, Any]] = [
     {"allocation": "iterative", "slope": 1.3},
     {"allocation": "levelled"},
 ]
-_DOUBT = 3  # Reed-Solomon also tries erasures, which theory leaves out
+_ERASURE_GAIN = 3  # Reed-Solomon also tries erasures, which theory leaves out
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,9 @@ class Brief:
     @property
     def chooses_power(self) -> bool:
         return self.fixed.keys().isdisjoint({"allocation", "slope", "powers", "levels"})
+
+    def options(self, name: str, open_choice: Iterable[Any]) -> Iterable[Any]:
+        return [self.fixed[name]] if name in self.fixed else open_choice
 
     def code(self, tile: int = 16, /, **choices: Any) -> Code:
         """The one with these choices that has the most sections, in whole tiles."""
@@ -75,10 +78,9 @@ class Brief:
 def _with_levels(code: Code, error_rate: float | None) -> Code | None:
     if error_rate is None:
         return code
-    found = best_levels(
-        code.sections, code.section_size, code.frame_samples, code.design_snr, error_rate
-    )
-    return replace(code, allocation=None, levels=tuple(found[0])) if found else None
+    sizes = code.sections, code.section_size, code.frame_samples
+    found = best_levels(*sizes, code.design_snr, error_rate)
+    return replace(code, allocation=None, levels=tuple(found)) if found else None
 
 
 def _steps(update: UpdateFunction) -> float:
@@ -88,16 +90,15 @@ def _steps(update: UpdateFunction) -> float:
     for step in range(_MOST_STEPS):
         before, x = noise + 1 - x, float(update(x))
         if (after := noise + 1 - x) <= goal:
-            return (
-                step + math.log(before / goal) / math.log(before / after) if before > goal else step
-            )
+            part = math.log(before / goal) / math.log(before / after) if before > goal else 0
+            return step + part
     return math.inf
 
 
 def _blocks(brief: Brief) -> Iterator[tuple[float, Code]]:
     for error_rate in _ERROR_RATES if brief.chooses_power else [None]:
         parity = brief.parity_for((error_rate or 0) * brief.code().sections)
-        while parity < brief.payload_bytes / 4 + 40 and parity <= 4096:
+        while parity < brief.payload_bytes / 4 + 40 and parity <= MOST_PARITY:
             if not (code := _with_levels(brief.code(parity=parity), error_rate)):
                 break
             update = UpdateFunction.of(code)
@@ -114,9 +115,7 @@ def _packets(brief: Brief) -> Iterator[tuple[float, Code]]:
     """The checks finish the job if there is about one for each section that is still wrong."""
     for error_rate in _CHECKED_ERROR_RATES if brief.chooses_power else [None]:
         checks = 32
-        while True:
-            if not (code := _with_levels(brief.code(checks=checks), error_rate)):
-                break
+        while code := _with_levels(brief.code(checks=checks), error_rate):
             update = replace(UpdateFunction.of(code), checked=False)
             wrong = update.section_error_rate() * code.sections
             needed = 16 * round(min(wrong, brief.payload_bytes / 5, 2048) / 16)
@@ -136,16 +135,13 @@ def _wave(code: Code) -> tuple[int, float] | None:
 
 def _coupled(brief: Brief) -> Iterator[tuple[float, Code]]:
     root = math.sqrt(8 * brief.payload_bytes / brief.rate)
-    words = min(
-        8, 8 * brief.payload_bytes // (brief.section_size.bit_length() - 1) // _SECTIONS_A_WORD + 1
-    )
-    for window in (
-        [brief.fixed["window"]] if "window" in brief.fixed else [round(w * root) for w in _WINDOWS]
-    ):
+    sections = 8 * brief.payload_bytes // (brief.section_size.bit_length() - 1)
+    words = min(8, sections // _SECTIONS_A_WORD + 1)
+    for window in brief.options("window", [round(w * root) for w in _WINDOWS]):
         found = []
-        for growth in [brief.fixed["growth"]] if "growth" in brief.fixed else _GROWTHS:
+        for growth in brief.options("growth", _GROWTHS):
             parity = 0
-            while parity <= 4096 and 64 <= window < root**2 / 3:
+            while parity <= MOST_PARITY and 64 <= window < root**2 / 3:
                 coupling = {"window": window, "growth": growth, "overhang": _OVERHANG}
                 try:
                     code = brief.code(**coupling, parity=parity, interleave=words)
@@ -170,8 +166,7 @@ def _ranked(found: Iterable[tuple[float, Code]]) -> list[Code]:
 
 
 def propose(brief: Brief) -> list[Code]:
-    found = {"block": _blocks, "coupled": _coupled, "packet": _packets}[brief.family](brief)
-    return _ranked(found)
+    return _ranked({"block": _blocks, "coupled": _coupled, "packet": _packets}[brief.family](brief))
 
 
 def long_shots(brief: Brief) -> list[Code]:
@@ -188,6 +183,6 @@ def long_shots(brief: Brief) -> list[Code]:
             code = brief.code(1, parity=parity, **rule)
             wrong = UpdateFunction.of(code).section_error_rate()
             lost = bdtrc(code.outer.parity // 2, code.sections, wrong)
-            if lost <= _DOUBT * brief.frame_error_rate:
+            if lost <= _ERASURE_GAIN * brief.frame_error_rate:
                 found.append((lost, code))
     return _ranked(found)

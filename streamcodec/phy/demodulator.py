@@ -12,6 +12,7 @@ from .tones import notch_tones
 from .waveform import SAMPLE_RATE, Waveform, placement
 
 _EDGE = 2048  # extra samples at each end, for the filters to settle
+_AT_PEAK, _CHANCE_PEAKS = 0.995, 4  # unclipped sound has no more samples that near its peak
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,9 @@ def equalise(waveform: Waveform, sound: Floats, symbols: int) -> Equalised:
     response = channel.response[data]
     power = abs(response) ** 2 + 1e-9 * channel.noise[data]
     values = (spectra[1:, data] * (2**0.5 * response.conj() / power)).astype(np.complex64, "C")
-    variance = (channel.upsets[:, None] * channel.noise[data] / power).astype(np.float32)
+    variance = (channel.impulses[:, None] * channel.noise[data] / power).astype(np.float32)
     slots = placement(waveform, symbols)
-    at_peak = int(np.count_nonzero(np.abs(sound) > 0.995 * peak))
-    return Equalised(
-        values.view(np.float32).ravel()[slots],
-        variance.ravel()[slots // 2],
-        channel,
-        offset,
-        clipped=at_peak / len(sound) if at_peak > 4 else 0.0,
-    )
+    at_peak = int(np.count_nonzero(np.abs(sound) > _AT_PEAK * peak))
+    clipped = at_peak / len(sound) if at_peak > _CHANCE_PEAKS else 0.0
+    samples = values.view(np.float32).ravel()[slots]
+    return Equalised(samples, variance.ravel()[slots // 2], channel, offset, clipped)

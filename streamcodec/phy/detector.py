@@ -8,6 +8,9 @@ from ..support.arrays import Floats
 from .tones import notch_tones
 from .waveform import SAMPLE_RATE, Waveform
 
+_DEVIATIONS, _LEAST_EXCESS = 8, 0.04  # above noise's own share, to keep false alarms rare
+_ONSET = 0.4  # of the strongest echo: a weaker one ahead of it does not move the timing
+
 
 class Detector:
     """Looks for stretches whose energy, inside the band, is largely echoes of the chirp. Being a
@@ -30,26 +33,24 @@ class Detector:
         self._matched = (matched / np.sqrt(np.mean(abs(matched) ** 2))).astype(np.complex64)
         chance = waveform.spread / size
         terms = 2 * waveform.spread * (waveform.high_hz - waveform.low_hz) / SAMPLE_RATE
-        self._threshold = chance * (1 + 8 * np.sqrt(2 / terms)) + 0.04
+        self._threshold = chance * (1 + _DEVIATIONS * np.sqrt(2 / terms)) + _LEAST_EXCESS
 
     def find(self, stretch: Floats) -> list[int]:
         """Where chirps' cores begin, among `step` places after `margin` in `span` samples."""
         band = fft.rfft(stretch)[self._band]
         notch_tones(band)
-        heard, echoes = (abs(fft.ifft(b, self._points)) ** 2 for b in (band, band * self._matched))
+        power, echoes = (abs(fft.ifft(b, self._points)) ** 2 for b in (band, band * self._matched))
         scale = self._points / self.span
-        size, spread, margin, step = (
-            max(1, round(count * scale))
-            for count in (self.waveform.size, self.waveform.spread, self.margin, self.step)
-        )
-        energy = window_sums(heard, size + spread)
+        counts = self.waveform.size, self.waveform.spread, self.margin, self.step
+        size, spread, margin, step = (max(1, round(count * scale)) for count in counts)
+        energy = window_sums(power, size + spread)
         # The floor keeps the FFT's rounding errors from standing out in digital silence.
         share = window_sums(echoes, spread)[: len(energy)] / (energy + 1e-4 * energy.max() + 1e-30)
         found = []
         while share[peak := int(share.argmax())] > self._threshold:
             first = max(0, peak - spread)
             profile = running_mean(echoes[first : peak + spread], spread // 32)
-            onset = first + int(np.argmax(profile > 0.4 * profile.max()))
+            onset = first + int(np.argmax(profile > _ONSET * profile.max()))
             if margin - 2 <= peak < margin + step + 2:
                 found.append(round(onset / scale))
             share[max(0, peak - margin) : peak + margin] = 0

@@ -12,6 +12,7 @@ from .modes import BurstShape, burst_shape, modes
 from .waveform import Waveform
 
 VERSION = 1
+_ENERGY = 1600  # over the noise: the code's design point, the same for any length
 _LAYOUT = struct.Struct("<BBBBI")  # version, mode, symbols, frames, the first frame's number
 
 
@@ -23,10 +24,8 @@ class Header:
 
 
 def header_codec(waveform: Waveform) -> Codec:
-    samples = waveform.header_samples
-    return codec_for(
-        Code(sections=16, parity=4, samples=samples, snr=1600 / samples, allocation="constant")
-    )
+    samples, snr = waveform.header_samples, _ENERGY / waveform.header_samples
+    return codec_for(Code(sections=16, parity=4, samples=samples, snr=snr, allocation="constant"))
 
 
 def encode_header(header: Header) -> Floats:

@@ -11,9 +11,10 @@ from .modes import Mode, modes
 from .receiver import Burst
 from .waveform import SAMPLE_RATE, Waveform
 
-_MARGIN_DB = 0.3
+MOST_SURPLUS = 10  # times the snr needed: clean carriers make up for poor ones only so far
+_MARGIN_DB = 0.3  # for the error in one burst's estimate
 _MOST_WIDENING = 2.2  # a voice channel says nothing of what lies above it
-_LEAST_FIRST_STEP = 0.87  # of what the decoder would hear at first, were the noise even
+_LEAST_FIRST_STEP = 0.87  # of what the decoder would learn at first, were the noise even
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,9 @@ class Measurement:
     @classmethod
     def of(cls, burst: Burst) -> "Measurement":
         equalised, waveform = burst.equalised, burst.header.shape.mode.waveform
-        channel = equalised.channel
-        noise = channel.noise * channel.upsets.mean()
-        figures = (
-            channel.echo_seconds,
-            channel.echoes,
-            1e6 * equalised.clock_offset,
-            equalised.clipped,
-        )
-        return cls(waveform, abs(channel.response) ** 2, noise, *figures)
+        channel, ppm = equalised.channel, 1e6 * equalised.clock_offset
+        levels = abs(channel.response) ** 2, channel.noise * channel.impulses.mean()
+        return cls(waveform, *levels, channel.echo_seconds, channel.echoes, ppm, equalised.clipped)
 
     @cached_property
     def snr_db(self) -> float:
@@ -65,8 +60,7 @@ class Measurement:
         edge = len(snr) // 50
         there = np.interp(other.hertz, own.hertz, snr, snr[:edge].mean(), snr[-edge:].mean())
         needed = mode.longest_burst.code.design_snr * from_db(_MARGIN_DB)
-        # Clean carriers make up for poor ones only so far, and for dead ones hardly at all.
-        capacity = np.log1p(np.minimum(there, 10 * needed)).mean() / np.log1p(needed)
+        capacity = np.log1p(np.minimum(there, MOST_SURPLUS * needed)).mean() / np.log1p(needed)
         first_step = np.mean(there / (1 + there)) / (needed / (1 + needed))
         return bool(capacity >= 1 and first_step >= _LEAST_FIRST_STEP)
 

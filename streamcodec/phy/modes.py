@@ -84,14 +84,10 @@ def burst_shape(mode: Mode, symbols: int) -> BurstShape:
 def modes() -> dict[str, Mode]:
     tables = tomllib.loads(files(__package__).joinpath("modes.toml").read_text("utf-8"))
     waveforms = {name: Waveform(name, **table) for name, table in tables["waveforms"].items()}
-    return {
-        name: Mode(
-            name=name,
-            waveform=waveforms[name.partition("-")[0]],
-            **table | {"levels": tuple(map(tuple, table["levels"]))},
-        )
-        for name, table in tables["modes"].items()
-    }
+    for name, table in tables["modes"].items():
+        table["waveform"] = waveforms[name.partition("-")[0]]
+        table["levels"] = tuple(map(tuple, table["levels"]))
+    return {name: Mode(name=name, **table) for name, table in tables["modes"].items()}
 
 
 def find_mode(name: object) -> Mode:

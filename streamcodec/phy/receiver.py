@@ -15,7 +15,7 @@ from .modes import DEFAULT_MODE, find_mode, modes
 from .waveform import Waveform
 
 _detector = cache(Detector)
-_CHUNK = 2**15
+CHUNK = 2**15  # samples at a time, which bounds the sound that is kept
 
 
 def load_kernels() -> None:
@@ -41,7 +41,7 @@ class Burst:
         return self.position + self.length // 2
 
     def repeats(self, earlier: "Burst") -> bool:
-        """Whether this is the same burst, as another channel heard it."""
+        """Whether this is the same burst, as another channel has it."""
         return self.header == earlier.header and self.position < earlier.middle
 
     def frames(self) -> tuple[Floats, Floats]:
@@ -49,14 +49,12 @@ class Burst:
         shape, count = self.header.shape, self.header.frames
         first = shape.mode.waveform.header_samples
         body = slice(first, first + count * shape.code.frame_samples)
-        return (
-            self.equalised.values[body].reshape(count, -1),
-            self.equalised.variance[body].reshape(count, -1),
-        )
+        values, variance = self.equalised.values[body], self.equalised.variance[body]
+        return values.reshape(count, -1), variance.reshape(count, -1)
 
 
 @dataclass
-class _Sighting:
+class _Detection:
     waveform: Waveform
     position: int
     header: Header | None = None
@@ -72,48 +70,44 @@ class _Sighting:
 
 
 class Receiver:
-    """Listens for every waveform at once, and keeps only the sound that it may still need."""
+    """Searches for every waveform at once, and keeps only the sound that it may still need."""
 
     def __init__(self) -> None:
         detectors = map(_detector, dict.fromkeys(mode.waveform for mode in modes().values()))
         self._searched = {detector: -2 * detector.margin for detector in detectors}
         self._history = max(2 * detector.waveform.period for detector in self._searched)
         self._sound, self._first = np.zeros(2 * self._history, np.float32), -2 * self._history
-        self._sightings: list[_Sighting] = []
+        self._detections: list[_Detection] = []
         self._last: dict[Waveform, int] = {}
         self.foreign_headers = 0
 
     def feed(self, sound: Floats) -> Iterator[Burst]:
-        for first in range(0, len(sound), _CHUNK):
-            piece = np.nan_to_num(sound[first : first + _CHUNK], posinf=0, neginf=0).clip(-1e9, 1e9)
+        for first in range(0, len(sound), CHUNK):
+            piece = np.nan_to_num(sound[first : first + CHUNK], posinf=0, neginf=0).clip(-1e9, 1e9)
             self._sound = np.concatenate([self._sound, piece], dtype=np.float32)
             self._search()
             yield from self._read()
-            needed = [*self._searched.values(), *(seen.position for seen in self._sightings)]
+            needed = [*self._searched.values(), *(found.position for found in self._detections)]
             drop = max(0, min(needed) - self._history - self._first)
             self._sound, self._first = self._sound[drop:], self._first + drop
 
     def finish(self) -> Iterator[Burst]:
         """Whatever the stream's end cut short."""
-        yield from self.feed(
-            np.zeros(max(detector.span for detector in self._searched), np.float32)
-        )
-        while self._sightings:
-            yield from self.feed(np.zeros(_CHUNK, np.float32))
+        span = max(detector.span for detector in self._searched)
+        yield from self.feed(np.zeros(span, np.float32))
+        while self._detections:
+            yield from self.feed(np.zeros(CHUNK, np.float32))
 
     @property
     def busy(self) -> bool:
         """Whether a burst is coming in."""
-        return any(seen.header for seen in self._sightings)
+        return any(found.header for found in self._detections)
 
     def may_repeat(self, burst: Burst) -> bool:
-        """Whether a burst that another channel heard may yet come from this one."""
+        """Whether a burst that another channel has given may yet come from this one."""
         waveform = burst.header.shape.mode.waveform
-        open_places = [
-            self._searched[_detector(waveform)],
-            *(seen.position for seen in self._sightings if seen.waveform == waveform),
-        ]
-        return min(open_places) - waveform.prefix < burst.middle
+        pending = [found.position for found in self._detections if found.waveform == waveform]
+        return min([self._searched[_detector(waveform)], *pending]) - waveform.prefix < burst.middle
 
     @property
     def _end(self) -> int:
@@ -126,26 +120,26 @@ class Receiver:
         for detector, start in self._searched.items():
             while start + detector.span <= self._end:
                 for place in detector.find(self._stretch(start, start + detector.span)):
-                    self._sightings.append(_Sighting(detector.waveform, start + place))
+                    self._detections.append(_Detection(detector.waveform, start + place))
                 start += detector.step
             self._searched[detector] = start
 
     def _read(self) -> Iterator[Burst]:
-        while ready := [seen for seen in self._sightings if seen.bounds[1] <= self._end]:
-            seen = min(ready, key=lambda seen: seen.position)
-            waveform = seen.waveform
-            equalised = equalise(waveform, self._stretch(*seen.bounds), seen.symbols)
-            if seen.header:
-                yield Burst(seen.position - waveform.prefix, seen.header, equalised)
-            elif header := self._header(seen, equalised):
-                seen.header, self._last[waveform] = header, seen.position
+        while ready := [found for found in self._detections if found.bounds[1] <= self._end]:
+            found = min(ready, key=lambda found: found.position)
+            waveform = found.waveform
+            equalised = equalise(waveform, self._stretch(*found.bounds), found.symbols)
+            if found.header:
+                yield Burst(found.position - waveform.prefix, found.header, equalised)
+            elif header := self._header(found, equalised):
+                found.header, self._last[waveform] = header, found.position
                 continue
-            self._sightings.remove(seen)
+            self._detections.remove(found)
 
-    def _header(self, seen: _Sighting, equalised: Equalised) -> Header | None:
-        waveform, count = seen.waveform, seen.waveform.header_samples
-        if waveform in self._last and abs(seen.position - self._last[waveform]) < waveform.size:
-            return None  # the same chirp, seen from two stretches
+    def _header(self, found: _Detection, equalised: Equalised) -> Header | None:
+        waveform, count = found.waveform, found.waveform.header_samples
+        if waveform in self._last and abs(found.position - self._last[waveform]) < waveform.size:
+            return None  # the same chirp, in two stretches
         try:
             return decode_header(waveform, equalised.values[:count], equalised.variance[:count])
         except ForeignHeaderError:

@@ -9,8 +9,9 @@ from ..dsp.smoothing import row_products, running_mean
 from ..support.arrays import Doubles, Floats
 from .waveform import SAMPLE_RATE, Complexes, Waveform
 
-MOST_PPM = 1200
-_MOST_DEGREE = 12
+MOST_PPM = 1200  # between two clocks; sound cards stay well within it
+_MOST_DEGREE, _DEGREE_COST = 12, 6  # thrice the penalty of AIC, so that lines stay lines
+_TONE = 4  # times its neighbours' mean: a bin is cut down to that, so that no tone sets the clock
 
 
 def _peak(scores: Doubles, grid: Doubles) -> float:
@@ -29,9 +30,7 @@ def _coarse_offset(waveform: Waveform, sound: Floats, start: int, symbols: int) 
     prefixes = sound[starts + np.arange(-waveform.prefix, 0)]
     copies = sound[starts + waveform.size + np.arange(-waveform.prefix - reach, reach)]
     cross = (fft.rfft(copies, points) * np.conj(fft.rfft(prefixes, points))).sum(axis=0)
-    cross /= np.maximum(
-        1, abs(cross) / (4 * running_mean(abs(cross), 16) + 1e-30)
-    )  # blunt any tones
+    cross /= np.maximum(1, abs(cross) / (_TONE * running_mean(abs(cross), 16) + 1e-30))
     scores = fft.irfft(cross, 8 * points)[: 16 * reach + 1]
     return _peak(scores, np.linspace(-reach, reach, len(scores))) / waveform.size
 
@@ -49,9 +48,8 @@ def _delays(waveform: Waveform, pilots: Complexes) -> tuple[Doubles, Doubles]:
         for index in range(first, len(pilots)):
             guess = delays[index if sweep else index - 1]
             others = aligned.sum(axis=0) - aligned[index]
-            scores = row_products(
-                turns, pilots[index] * np.exp(1j * omega * guess) * np.conj(others)
-            ).real
+            shifted = pilots[index] * np.exp(1j * omega * guess)
+            scores = row_products(turns, shifted * np.conj(others)).real
             delays[index] = guess + _peak(scores, grid)
             agreement[index] = scores.max() / (np.linalg.norm(pilots[index]) + 1e-30)
             aligned[index] = pilots[index] * np.exp(1j * omega * delays[index])
@@ -64,7 +62,7 @@ def _simplest_fit(instants: Doubles, delays: Doubles, weights: Doubles, span: fl
 
     def cost(fit: Legendre) -> float:
         misfit = np.sum((weights * (fit(instants) - delays)) ** 2) + 1e-12
-        return float(count * np.log(misfit) + 6 * fit.degree())
+        return float(count * np.log(misfit) + _DEGREE_COST * fit.degree())
 
     degrees = range(1, max(1, min(count // 3, _MOST_DEGREE)) + 1)
     return min((Legendre.fit(instants, delays, d, [0, span], w=weights) for d in degrees), key=cost)

@@ -46,9 +46,8 @@ class Waveform:
 
     @cached_property
     def is_pilot(self) -> NDArray[np.bool_]:
-        return np.asarray(
-            np.arange(len(self.carriers)) % self.pilot_spacing == self.pilot_spacing // 2
-        )
+        index = np.arange(len(self.carriers))
+        return np.asarray(index % self.pilot_spacing == self.pilot_spacing // 2)
 
     @cached_property
     def slots(self) -> int:

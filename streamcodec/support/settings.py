@@ -118,14 +118,6 @@ class Checked(type):
         return made
 
 
-def exactly_one(owner: object, *names: str) -> None:
-    """Refuse settings of which not just one was given."""
-    given = [name for name in names if getattr(owner, name) is not None]
-    if len(given) != 1:
-        found = f", not {' and '.join(given)}" if given else ""
-        raise SettingError(f"give one of {', '.join(names)}{found}", tuple(given[-1:]))
-
-
 def settings_of(owner: Any) -> dict[str, Any]:
     return {name: getattr(owner, name) for name in fields_of(type(owner))}
 

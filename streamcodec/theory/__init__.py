@@ -1,38 +1,17 @@
-"""What theory predicts. Rates are in bits per real sample, and snr is P / σ², not in dB."""
-
-from .limits import (
-    capacity,
-    ebn0_from_snr,
-    finite_length_error_rate,
-    finite_length_rate,
-    from_db,
-    gap_db,
-    pam_bit_error_rate,
-    snr_from_ebn0,
-    snr_from_gap,
-    to_db,
-    total_rate,
-    uncoded_ebn0,
-)
-from .section import expected_weight, section_error_probability
-from .update import UpdateFunction, integral_update, update_lower_bound
-
-__all__ = [
-    "UpdateFunction",
-    "capacity",
-    "ebn0_from_snr",
-    "expected_weight",
-    "finite_length_error_rate",
-    "finite_length_rate",
-    "from_db",
-    "gap_db",
-    "integral_update",
-    "pam_bit_error_rate",
-    "section_error_probability",
-    "snr_from_ebn0",
-    "snr_from_gap",
-    "to_db",
-    "total_rate",
-    "uncoded_ebn0",
-    "update_lower_bound",
-]
+from .limits import capacity as capacity
+from .limits import ebn0_from_snr as ebn0_from_snr
+from .limits import finite_length_error_rate as finite_length_error_rate
+from .limits import finite_length_rate as finite_length_rate
+from .limits import from_db as from_db
+from .limits import gap_db as gap_db
+from .limits import pam_bit_error_rate as pam_bit_error_rate
+from .limits import snr_from_ebn0 as snr_from_ebn0
+from .limits import snr_from_gap as snr_from_gap
+from .limits import to_db as to_db
+from .limits import total_rate as total_rate
+from .limits import uncoded_ebn0 as uncoded_ebn0
+from .section import expected_weight as expected_weight
+from .section import section_error_probability as section_error_probability
+from .update import UpdateFunction as UpdateFunction
+from .update import integral_update as integral_update
+from .update import update_lower_bound as update_lower_bound

@@ -63,8 +63,8 @@ def frame_evolution(
     unknown = np.ones(len(density))
     for _ in range(_MOST_FRAME_STEPS):
         interference = np.convolve(power * unknown, share, "valid")
-        heard = np.correlate(1 / (1 / snr + interference), share, "full") * samples / places
-        shift = np.sqrt(heard * power / np.maximum(count, 1e-9))
+        precision = np.correlate(1 / (1 / snr + interference), share, "full") * samples / places
+        shift = np.sqrt(precision * power / np.maximum(count, 1e-9))
         yield max(0.0, 1 - interference.mean()), shift, count
         before, unknown = unknown, np.interp(shift, _SHIFTS, unknown_at)
         if (before - unknown).max() < _STALLED:

@@ -9,8 +9,8 @@ _GRID = 140
 
 def best_levels(
     sections: int, section_size: int, samples: int, snr: float, error_rate: float
-) -> tuple[list[tuple[int, float]], float] | None:
-    """[sections, dB] pairs for the spread dictionary and their margin, or None if there are none.
+) -> list[tuple[int, float]] | None:
+    """[sections, dB] pairs for the spread dictionary, or None if there are none.
 
     What is unknown after a step is linear in the share of sections at each power level. So a
     linear program can make it fall by the largest margin at every stage, while the section error
@@ -48,6 +48,4 @@ def best_levels(
             groups.append([index])
     powers = np.array([np.average(levels[group], weights=counts[group]) for group in groups])
     decibels = np.round(10 * np.log10(powers / powers[-1]), 2).tolist()
-    return [(int(counts[g].sum()), db) for g, db in zip(groups, decibels, strict=True)], solution.x[
-        -1
-    ]
+    return [(int(counts[g].sum()), db) for g, db in zip(groups, decibels, strict=True)]

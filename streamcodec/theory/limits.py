@@ -93,11 +93,8 @@ def uncoded_ebn0(rate: float, payload_bits: int, frame_error_rate: float) -> flo
 def _bit_flips(count: int) -> list[int]:
     """At each boundary above a level: the bits that turn wrong, less those that turn right."""
     gray = [level ^ level >> 1 for level in range(count)]
-    return [
-        sum(
-            (gray[sent] ^ gray[sent + k]).bit_count()
-            - (gray[sent] ^ gray[sent + k - 1]).bit_count()
-            for sent in range(count - k)
-        )
-        for k in range(1, count)
-    ]
+
+    def wrong(distance: int) -> list[int]:
+        return [(a ^ b).bit_count() for a, b in zip(gray, gray[distance:], strict=False)]
+
+    return [sum(wrong(k)) - sum(wrong(k - 1)[:-1]) for k in range(1, count)]

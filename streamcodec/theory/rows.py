@@ -35,13 +35,9 @@ class Row:
 
     def __add__(self, later: "Row") -> "Row":
         first = self if self.tally.frames else later
-        return replace(
-            first,
-            name=self.name,
-            tally=self.tally + later.tally,
-            seconds=self.seconds + later.seconds,
-            failed=(self.failed + later.failed)[:MOST_LISTED_FAILURES],
-        )
+        tally, seconds = self.tally + later.tally, self.seconds + later.seconds
+        failed = (self.failed + later.failed)[:MOST_LISTED_FAILURES]
+        return replace(first, name=self.name, tally=tally, seconds=seconds, failed=failed)
 
 
 def without_repeats(rows: Iterable[Row]) -> list[Row]:

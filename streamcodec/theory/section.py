@@ -35,20 +35,16 @@ def _weight_at(alpha: float, size: int, signed: bool) -> float:
         mirrored = mirror * np.exp(log_u - alpha * statistic) if signed else 0
         return np.asarray(np.exp(log_u + alpha * statistic) + mirrored)
 
-    sent = normal_mean(
-        likelihood(alpha + NORMAL_POINTS, -1) * np.exp(-likelihood(alpha + NORMAL_POINTS, 1))
-    )
+    shifted = alpha + NORMAL_POINTS
+    sent = normal_mean(likelihood(shifted, -1) * np.exp(-likelihood(shifted, 1)))
     others = normal_mean(np.exp(-likelihood(NORMAL_POINTS, 1))) ** (size // (1 + signed) - 1)
     return float(sent @ others * (log_u[1, 0] - log_u[0, 0]))
 
 
 def _error_at(alpha: float, size: int, signed: bool) -> float:
     beats = normal_cdf(-(alpha + NORMAL_POINTS))
-    right = (
-        np.maximum(1 - 2 * beats, 0) ** (size // 2 - 1) * (beats < 0.5)
-        if signed
-        else (1 - beats) ** (size - 1)
-    )
+    below = 1 - (1 + signed) * beats  # the chance that one other column stays below the sent one
+    right = np.maximum(below, 0) ** (size // (1 + signed) - 1) * (below > 0)
     return float(normal_mean(1 - right))
 
 

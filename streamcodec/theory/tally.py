@@ -66,9 +66,8 @@ class Tally:
 
     @property
     def section_error_interval(self) -> tuple[float, float]:
-        return bursty_interval(
-            self.section_errors, self.section_error_squares, self.sections, self.frames
-        )
+        errors, squares = self.section_errors, self.section_error_squares
+        return bursty_interval(errors, squares, self.sections, self.frames)
 
     @property
     def possible(self) -> bool:

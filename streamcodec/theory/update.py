@@ -47,9 +47,7 @@ class UpdateFunction:
         """
         sizes = code.power(), code.section_size, code.frame_samples, snr or code.design_snr
         if code.window:
-            return CoupledUpdate(
-                *sizes, signed=True, coupling=(code.window, code.growth, code.overhang)
-            )
+            return CoupledUpdate(*sizes, True, coupling=(code.window, code.growth, code.overhang))
         return UpdateFunction(*sizes, code.dictionary == "spread", bool(code.checks))
 
     def shifts(self, x: ArrayLike) -> Doubles:

@@ -86,9 +86,8 @@ class Fit(NamedTuple):
         if above_stated > 0 and self.uneven:
             return above_stated > _LEAST_UNDERSTATED * self.stated
         # Less noise than the floor is the rule, but not in a frame that stalls early.
-        return -self.excess > max(chance, _LEAST_OVERSTATED * self.information) and (
-            above_stated < 0 or error_rate > _EARLY_STALL
-        )
+        below_floor = -self.excess > max(chance, _LEAST_OVERSTATED * self.information)
+        return below_floor and (above_stated < 0 or error_rate > _EARLY_STALL)
 
     def too_noisy(self, code: Code) -> bool:
         """Whether a normalised frame holds too little signal, even with luck in its power."""

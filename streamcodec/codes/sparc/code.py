@@ -5,7 +5,7 @@ from dataclasses import fields
 from functools import cached_property
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PositiveFloat
 
 from ...support.arrays import Doubles
 from ...support.settings import Checked, SettingError, changed_from_default, setting, settings_of
@@ -27,6 +27,7 @@ NEEDS = {
 }
 
 Level = tuple[Annotated[int, Field(ge=1)], Annotated[float, Field(ge=-150, le=150)]]
+Kind = Literal["spread", "hadamard", "gaussian", "bernoulli"]
 Rule = Annotated[str, AfterValidator(rule_name)]
 Part = TypeVar("Part", PowerRule, DictionaryKind)
 
@@ -45,21 +46,15 @@ class Code(FrameCode, metaclass=Checked, frozen=True):
     parity: int = setting(0, about="Reed-Solomon parity symbols; two correct a section", ge=0)
     interleave: int = setting(1, about="Reed-Solomon words in a frame, at least", ge=1, le=64)
     outer_share: float = setting(0.0, about="δ, in place of parity", ge=0, lt=1)
-    checks: int = setting(
-        0, about="parity checks over GF(256), in place of parity", ge=0, le=2048, multiple_of=16
-    )
+    checks: int = setting(0, about="parity checks over GF(256)", ge=0, le=2048, multiple_of=16)
     gap_db: float | None = setting(None, about="design point", ge=-3, le=60, one_of="snr")
     snr: float | None = setting(None, about="design point", ge=1e-4, one_of="snr")
     allocation: Rule | None = setting(None, about="the power rule; by default iterative")
     level_from: float = setting(0.7, about="levelled: share of sections that decay", ge=0, le=1)
     slope: float = setting(1.0, about="iterative: design rate over the inner rate", ge=0, le=4)
-    powers: tuple[Annotated[float, Field(gt=0)], ...] = setting(
-        (), about="each section's relative power, in place of a rule"
-    )
+    powers: tuple[PositiveFloat, ...] = setting((), about="for each section, in place of a rule")
     levels: tuple[Level, ...] = setting((), about="[sections, dB] pairs, in place of a rule")
-    dictionary: Literal["spread", "hadamard", "gaussian", "bernoulli"] = setting(
-        "spread", about="the kind of columns"
-    )
+    dictionary: Kind = setting("spread", about="the kind of columns")
     window: int = setting(0, about="couple the sections: samples that each spans", ge=0)
     growth: float = setting(0.0, about="power grows by e**growth along a window", ge=0, le=10)
     overhang: float = setting(0.0, about="how densely windows hang over the ends", ge=0, le=1)
@@ -79,9 +74,7 @@ class Code(FrameCode, metaclass=Checked, frozen=True):
         if self.rate and not self.payload_bytes:
             raise SettingError("no payload fits beside the 4-byte CRC, so give samples, not rate")
         if not 16 <= self.frame_samples <= MOST_SAMPLES:
-            raise SettingError(
-                f"a frame has 16 to {MOST_SAMPLES} samples, not {self.frame_samples}"
-            )
+            raise SettingError(f"a frame has 16 to 2^24 samples, not {self.frame_samples}")
         if self.true_rate > 16 or self.design_snr > MOST_SNR:
             raise SettingError(f"the rate is at most 16, and the design snr at most {MOST_SNR:g}")
         self.dictionary_kind.check(self.sections, self.section_size, self.frame_samples)

@@ -61,14 +61,13 @@ class Layered(Calibrating):
         sizes = shape.section_bits, shape.field_bits, shape.parity_sections
         reach = shape.parity / 2 - 1 if self.stop_early and shape.words == 1 else -1.0
         outer = layered.OuterCheck(reed_solomon.tables, space, *sizes, reach)
-        if not code.checks:
+        if not (checked := code.checks):
             return beliefs, lambda frame: layered.sweep_frame(layout, beliefs, frame, outer, 0.0)[1]
         messages, enough = _messages(dictionary.tiles, shape.checks), _ERRORS_A_CHECK * shape.checks
-        checking = code.checks.graph, messages, code.checks.negated_sums
 
         def satisfy(frame: Frame) -> int:
             sweeps = layered.sweep_frame(layout, beliefs, frame, outer, enough)[0]
-            return checks.satisfy_checks(layout, beliefs, frame, *checking, sweeps)
+            return checks.satisfy_checks(layout, beliefs, frame, checked.graph, messages, sweeps)
 
         def run(frame: Frame) -> bool:
             if (outcome := satisfy(frame)) == checks.NEGATED:

@@ -40,6 +40,5 @@ class LeastSquares(Calibrating):
             result.symbols[frame] = best = messages[scores.argmax()]
             result.certainty[frame] = posterior @ (messages == best) / posterior.sum()
         if recorder := context.recorder:
-            level = np.median(variance, axis=1)
-            recorder.record_likeliest(0, frames, level, result.certainty[frames])
+            recorder.record_likeliest(0, frames, np.median(variance, 1), result.certainty[frames])
         return {}  # so few samples say too little of their scale

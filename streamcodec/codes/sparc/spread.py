@@ -29,9 +29,8 @@ class SpreadDictionary(Dictionary):
             offset = block_offsets(len(amplitude), samples, seed).astype(np.uint32)
         gain = np.zeros(self.tiles * TILE, np.float32)
         gain[: len(power)] = np.sqrt(power * samples / chips)
-        self.layout = spreading.Layout(
-            chips, section_size // 2, len(power), offset, amplitude, gain, np.zeros(samples, "f4")
-        )
+        tables = offset, amplitude, gain, np.zeros(samples, np.float32)
+        self.layout = spreading.Layout(chips, section_size // 2, len(power), *tables)
         spreading.add_power(self.layout)
 
     def superpose(self, symbols: Words) -> Floats:

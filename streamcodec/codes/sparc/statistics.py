@@ -42,12 +42,14 @@ class Statistic:
         self.samples, self.count, self.noise = received.samples, received.count, received.noise
 
     def start(self) -> tuple[Doubles, Doubles]:
-        direction, energy = _unit(self.samples)
-        return direction, energy / self.count
+        return self._towards(self.samples)
 
     def update(self, estimate: Floats, fit: Floats) -> tuple[Doubles, Doubles]:
         """From β̂ and Xβ̂."""
-        direction, energy = _unit(self.samples - fit)
+        return self._towards(self.samples - fit)
+
+    def _towards(self, residual: Doubles) -> tuple[Doubles, Doubles]:
+        direction, energy = _unit(residual)
         return direction, energy / self.count
 
     def stalled(self) -> Bools:
@@ -75,8 +77,7 @@ class Amp(Statistic):
     def update(self, estimate: Floats, fit: Floats) -> tuple[Doubles, Doubles]:
         onsager = (1 - _dot(estimate, estimate)) / self.variance
         self.corrected = self.samples - fit + self.corrected * onsager[:, None]
-        direction, energy = _unit(self.corrected)
-        self.variance = energy / self.count
+        direction, self.variance = self._towards(self.corrected)
         return direction, self.variance
 
 
@@ -98,9 +99,8 @@ class Orthogonal(Statistic):
         new = fit.astype(np.float64)
         for direction in self.directions:
             new -= _dot(new, direction)[:, None] * direction
-        direction, energy = _unit(new)
+        direction, self.innovation = self._towards(new)
         self.directions.append(direction)
-        self.innovation = energy / self.count
         weights, variance = self.weights(estimate)
         combined = sum(w[:, None] * g for w, g in zip(weights.T, self.directions, strict=True))
         return _unit(combined)[0], variance

@@ -29,13 +29,11 @@ class Recorder:
         else:
             picked = self._sent[frames, :, None]
             weights = expected = np.take_along_axis(posterior, picked, 2)[..., 0]
-        self._write(step, frames, noise, weights, expected)
+        self.record_likeliest(step, frames, noise, weights)
+        self.trace["success"][frames, step:] = (expected * self._power).sum(axis=1)[:, None]
 
-    def record_likeliest(self, step: int, frames: Any, noise: Any, certainty: Floats) -> None:
+    def record_likeliest(self, step: int, frames: Any, noise: Any, weights: Floats) -> None:
         """For a decoder that keeps only the likeliest symbol's weight."""
-        self._write(step, frames, noise, certainty, certainty)
-
-    def _write(self, step: int, frames: Any, noise: Any, weights: Floats, success: Floats) -> None:
-        self.trace["success"][frames, step:] = (success * self._power).sum(axis=1)[:, None]
+        self.trace["success"][frames, step:] = (weights * self._power).sum(axis=1)[:, None]
         self.trace["noise"][frames, step:] = np.reshape(noise, (-1, 1))
         self.trace["weights"][frames, step:] = weights[:, None]

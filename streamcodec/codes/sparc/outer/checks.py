@@ -32,7 +32,7 @@ def _graph(tiles: int, check_tiles: int) -> checks.Graph:
     ratio = direction * ratios[tile % 255]
     coefficients = field_tables(8)[0][np.column_stack([first, first + ratio]) % 255]
     product = _times(coefficients[..., None], np.arange(checks.FIELD))
-    return checks.Graph(ends, np.column_stack([0 * turn, turn]), product)
+    return checks.Graph(ends, np.column_stack([0 * turn, turn]), product, np.empty(0, np.uint16))
 
 
 def _inverse(matrix: Bytes) -> Bytes:
@@ -57,7 +57,8 @@ class ParityChecks:
         self.count, self.graph = count, _graph(sections // TILE, count // TILE)
         self._solver = _inverse(self.sums(np.eye(count, dtype=np.uint16)).T.astype(np.uint8))
         # Negating a frame flips the top bit of every symbol.
-        self.negated_sums = self.sums(np.full((1, sections), checks.FIELD // 2, np.uint16))[0]
+        negated = self.sums(np.full((1, sections), checks.FIELD // 2, np.uint16))[0]
+        self.graph = self.graph._replace(negated_sums=negated)
 
     def sums(self, symbols: Words) -> Words:
         """Each frame's checks; all zero for a codeword."""

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ....kernels.bits import regroup
 from ....support import splitmix
 from ....support.arrays import Bools, Bytes, Floats, Words, real_rows, whole_number_rows
 from ....support.errors import InputError
-from .bits import regroup
 from .checks import ParityChecks
 from .reed_solomon import ReedSolomon
 from .shape import CRC_BYTES, OuterShape
