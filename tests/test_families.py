@@ -56,7 +56,7 @@ def test_packets_are_systematic_and_meet_their_checks_in_reedsolos_field():
     assert outer.decode(np.where(np.arange(symbols.shape[1]) < 48, 0, symbols))[1][0]
     sums, graph = np.zeros((3, 16), int), outer.checks.graph
     for section, symbol in enumerate(symbols[0].tolist()):
-        for check, turn, product in zip(*(part[section // 16] for part in graph), strict=True):
+        for check, turn, product in zip(*(part[section // 16] for part in graph[:3]), strict=True):
             sums[check, (section + turn) % 16] ^= reedsolo.gf_mult_noLUT(
                 symbol, int(product[1]), 0x11D
             )

@@ -14,7 +14,7 @@ from .receiver import Burst
 
 _MOST_COPY_DISTANCE = 0.01  # nearer branches are one microphone, and add nothing
 _DISTANCE_SLACK = 0.15  # around 1, for the error in the variances themselves
-_SPARE_NOISE = 1.25  # a link that would carry its mode with 1 dB more noise is beyond doubt
+_SPARE_NOISE = 1.25  # a link that would carry its mode with 1 dB more noise will decode
 
 
 @dataclass(frozen=True)
