@@ -1,6 +1,7 @@
 """How soon a running graph answers, in milliseconds, and what retransmission delivers."""
 
 import time
+from contextlib import suppress
 
 import numpy as np
 
@@ -22,9 +23,11 @@ def change_delays(before):
     rng, delays = np.random.default_rng(SEED), []
     with Flowgraph(before(gain) >> blocks.Throttle() >> sink).start() as run:
         for change in range(CHANGES):
-            for _ in range(rng.integers(1, 4)):
-                sink.get()
-            time.sleep(rng.uniform(0, 0.17))
+            # At any moment of a batch, with nothing left waiting in the sink.
+            moment = time.perf_counter() + rng.uniform(0.2, 0.4)
+            while (left := moment - time.perf_counter()) > 0:
+                with suppress(TimeoutError):
+                    sink.get(left)
             began, silent = time.perf_counter(), change % 2 == 0
             run.set(gain, factor=0 if silent else 1)
             while (abs(sink.get().values).max() < 1e-3) != silent:

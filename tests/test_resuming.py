@@ -157,7 +157,7 @@ def test_the_key_follows_our_own_source(monkeypatch):
     keys = [key("block-1")]
     monkeypatch.setattr(streamcodec, "__path__", [*map(os.path.abspath, ["copy"])])
     for edit in "", "# edited":
-        with open("copy/sparc/layered.py", "a") as file:
+        with open("copy/codes/sparc/layered.py", "a") as file:
             file.write(edit)
         digests.package_digest.cache_clear()
         keys.append(key("block-1"))

@@ -22,6 +22,8 @@ _OTHERS = (
 _SEALED = {"format_whitelist": ",".join(_STATING_DURATION + _OTHERS), "protocol_whitelist": "none"}
 # Before version 19, a tag that is not UTF-8 was an error. Older Macs can have no later one.
 _LENIENT: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+# FFmpeg would otherwise spend 14 ms looking for another codec hidden in a WAV file's samples.
+_PLAIN_SAMPLES = {"ignore_length": "1", "max_probe_packets": "1"}
 _MP4_OPENINGS = b"ftyp", b"mdat", b"moov", b"free", b"wide"
 _BATCH_SAMPLES = 2**15
 _SLACK_SECONDS = 0.3  # a lossy codec's padding, which a stated duration may include
@@ -102,7 +104,7 @@ class Recording:
                 layout = None
             self._file.seek(start + len(head))
         if layout:
-            return _Stream(to_real_end(layout, self._read, self._cut)), {"ignore_length": "1"}
+            return _Stream(to_real_end(layout, self._read, self._cut)), _PLAIN_SAMPLES
         if start is not None:
             return _File(self._file, start), {}
         if head[4:] in _MP4_OPENINGS or head.startswith(b"caff"):  # their index may come last
