@@ -42,6 +42,7 @@ class FirFilter(Block):
     as the input, and a designed filter delays it by half its length.
     """
 
+    pipelined = True
     taps: Annotated[Any, AfterValidator(_checked_taps)] = setting(
         101, about="a list of real or complex numbers, or how many to design"
     )

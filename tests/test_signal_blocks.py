@@ -1,5 +1,6 @@
 """The signal blocks, against NumPy and scipy, and against GNU Radio's on the same input."""
 
+import threading
 from collections.abc import Iterator
 
 import gnu_radio
@@ -254,3 +255,21 @@ def test_a_mixer_refuses_hertz_for_a_running_signal_that_has_no_rate():
         sink.get(60)
         with pytest.raises(InputError, match="'mixer': the signal has no sample rate"):
             run.set(mixer, frequency=1000)
+
+
+def test_a_filter_takes_a_spare_core_and_gives_the_same_samples():
+    threads_used = []
+
+    class Noted(blocks.FirFilter):
+        def process(self, signal: Signal) -> Signal:
+            threads_used[-1].add(threading.get_ident())
+            return super().process(signal)
+
+    def filtered(threads):
+        threads_used.append(set())
+        noise = blocks.NoiseSource(samples=50_000, batch=1013)
+        graph = Flowgraph(noise >> Noted(high=4000) >> Noted(low=99) >> blocks.ArraySink())
+        return graph.run(threads)["array_sink"].values
+
+    assert filtered(1).tobytes() == filtered(2).tobytes()
+    assert list(map(len, threads_used)) == [1, 2]

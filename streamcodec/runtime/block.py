@@ -27,6 +27,7 @@ class Block(metaclass=Checked):
     name: str | None = setting(None, about="what results and errors call the block", fixed=True)
 
     parallel: ClassVar[bool] = False  # heavy and stateless: give it every core
+    pipelined: ClassVar[bool] = False  # heavy, but with state: give it a core if one is spare
     waits: ClassVar[bool] = False  # may wait for a pipe or a device: give it a thread
     # Its output's `power` is exact, so that a sweep need not measure it. This is not inherited.
     declares_power: ClassVar[bool] = False

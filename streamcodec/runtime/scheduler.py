@@ -46,9 +46,14 @@ class Scheduler:
         heavy = any(block.parallel for block in wiring.order)
         shared = Workers(threads, self.wake) if heavy and (threads > 1 or in_turns) else None
         depth = _BATCHES_A_TURN if in_turns else 2 * threads
+        paced = any(isinstance(block, Pacer) for block in wiring.order)
+        # Turns and a throttle's small batches leave no work to overlap with.
+        spare_cores = 0 if in_turns or paced else threads - 1
+        pipelined = [block for block in wiring.order if block.pipelined][:spare_cores]
         self.nodes: dict[Block, Node] = {}
         for block in wiring.order:
-            workers = shared if block.parallel else Workers(1, self.wake) if block.waits else None
+            own_thread = block.waits or block in pipelined
+            workers = shared if block.parallel else Workers(1, self.wake) if own_thread else None
             most_pending = depth if workers and block.parallel else 1
             self.nodes[block] = Node(block, wiring.outputs[block], workers, most_pending)
         self._wiring = wiring
@@ -63,7 +68,6 @@ class Scheduler:
             in_loop = any(loop.target is node for loop in self._loops.values())
             shares_out = any(block.parallel for block in wiring.reach([node.block]))
             node.turn_length = _BATCHES_A_TURN if shares_out and not in_loop else 1
-        paced = any(isinstance(block, Pacer) for block in wiring.order)
         self._pacing = Pacing(wiring, self.nodes) if paced else None
 
     def _connect(self, capacity: int) -> None:
