@@ -22,6 +22,7 @@ def change_delays(before):
     gain, sink = blocks.Gain(), blocks.QueueSink()
     rng, delays = np.random.default_rng(SEED), []
     with Flowgraph(before(gain) >> blocks.Throttle() >> sink).start() as run:
+        sink.get()  # the first batch loads the kernels
         for change in range(CHANGES):
             # At any moment of a batch, with nothing left waiting in the sink.
             moment = time.perf_counter() + rng.uniform(0.2, 0.4)

@@ -40,7 +40,7 @@ class Generator(Block):
 class NullSource(Generator):
     """Silence."""
 
-    batch: int = setting(2**17, about="samples at a time, at most", ge=1, le=2**22)
+    batch: int = setting(2**19, about="samples at a time, at most", ge=1, le=2**22)
 
     def process(self) -> Iterator[Signal]:
         self._silence = np.zeros(0, np.complex64 if self.item == "complex" else np.float32)

@@ -268,7 +268,7 @@ def test_a_filter_takes_a_spare_core_and_gives_the_same_samples():
     def filtered(threads):
         threads_used.append(set())
         noise = blocks.NoiseSource(samples=50_000, batch=1013)
-        graph = Flowgraph(noise >> Noted(high=4000) >> Noted(low=99) >> blocks.ArraySink())
+        graph = Flowgraph(noise >> Noted(high=0.2) >> Noted(low=0.01) >> blocks.ArraySink())
         return graph.run(threads)["array_sink"].values
 
     assert filtered(1).tobytes() == filtered(2).tobytes()

@@ -19,14 +19,14 @@ class Calls:
         self._afterwards: Callable[[], Any] | None = None
         self.left_behind = False
 
-    def run(self, job: Callable[[], Result]) -> Result:
+    def run(self, job: Callable[..., Result], *arguments: Any) -> Result:
         with self._lock:
             if self.left_behind:
                 raise LeftBehind
             self._running += 1
             self._since = time.monotonic()
         try:
-            return job()
+            return job(*arguments)
         finally:
             with self._lock:
                 self._running -= 1

@@ -1,6 +1,5 @@
 """The queues between blocks."""
 
-import sys
 from collections import deque
 from enum import Enum, auto
 from typing import Any
@@ -27,7 +26,7 @@ class Edge:
         self.rows = 0  # that were ever put
         self.end: End | None = None
         self.wanted = True
-        self.most_rows = sys.maxsize  # to take at a time; few before a throttle
+        self.most_rows: int | None = None  # to take at a time, before a throttle
 
     def put(self, item: Item, rows: int) -> None:
         if not isinstance(item, self._port.kinds):

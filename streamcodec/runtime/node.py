@@ -194,7 +194,7 @@ class Node:
         if not self._process or not self.block.ready_for_input():
             return None
         for edge in self.streams.values():
-            if edge.items and len(edge.items[0]) > 2 * edge.most_rows:
+            if edge.most_rows and edge.items and len(edge.items[0]) > 2 * edge.most_rows:
                 edge.split_head(edge.most_rows)
         if self.join:
             return (taken := self.join.take()) and partial(self._joined, *taken)
@@ -218,18 +218,17 @@ class Node:
 
     def _start(self, job: Job, at_once: bool) -> None:
         """Unless `at_once`, several items are taken one at a time, as they may be endless."""
-        call = partial(self._run, job, at_once)
         if self.workers:
-            self.pending.append(self.workers.submit(partial(self.calls.run, call)))
+            call = partial(self.calls.run, self._run, job, at_once)
+            self.pending.append(self.workers.submit(call))
         else:
-            self._deliver(self.calls.run(call))
+            self._deliver(self.calls.run(self._run, job, at_once))
 
     def _run(self, job: Job, at_once: bool) -> Given:
         pauses, began = loading.pauses, self._clock()
         output: Any = job()
         given: Given = []
-        several = type(output) is tuple and (self.end or self._returns_iterables)
-        if not (several or isinstance(output, Iterator | list)):
+        if isinstance(output, Item) or not self._is_several(output):
             self._route(output, given)
         elif at_once:
             for each in output:
@@ -239,6 +238,10 @@ class Node:
         if loading.pauses == pauses:
             self.block.place.busy_seconds += self._clock() - began
         return given
+
+    def _is_several(self, output: Any) -> bool:
+        plain_tuple = type(output) is tuple and bool(self.end or self._returns_iterables)
+        return plain_tuple or isinstance(output, Iterator | list)
 
     def _route(self, output: Any, given: Given, outlet: Outlet | None = None) -> None:
         """An item that names no output leaves by the first."""

@@ -76,8 +76,8 @@ class Pacing:
             node.held_back = bool(node.streams) and not (needed or late)
             for edge, _ in wanted:
                 taken = edge.rows - sum(map(len, edge.items))
-                edge.most_rows = max(1, round(share * taken)) if paces else sys.maxsize
-            sizes = (edge.most_rows for edge, _ in wanted)
+                edge.most_rows = max(1, round(share * taken)) if paces else None
+            sizes = (edge.most_rows or sys.maxsize for edge, _ in wanted)
             node.block.place.most_rows = max(sizes, default=sys.maxsize)
 
     def times(self) -> list[float]:

@@ -37,6 +37,9 @@ class Port:
     handler: str | None = None  # the method of a message input
     same_as: str | None = None  # the input whose type an output takes, through a shared TypeVar
 
+    def __deepcopy__(self, _: Any) -> "Port":
+        return self  # a sweep copies its graph for every piece
+
     def __str__(self) -> str:
         return "real " * self.real + " or ".join(kind.__name__ for kind in self.kinds)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +29,11 @@ class FileError(InputError):
         return str(self.__context__ or self)
 
 
-def _parser() -> YAML:
+@lru_cache(8)  # a program may load one file for every value of a parameter
+def _parsed(content: bytes) -> Any:
     parser = YAML()
     parser.max_depth = 2 * MOST_DEPTH
-    return parser
+    return parser.load(content)
 
 
 def parse_value(text: str) -> Any:
@@ -51,7 +53,7 @@ class Document:
         if len(content) > MOST_BYTES:
             raise FileError(f"{name}: a flowgraph file has at most {MOST_BYTES // 1024} KiB")
         try:
-            parsed = _parser().load(content)
+            parsed = _parsed(content)
         except (YAMLError, ValueError, TypeError, KeyError) as error:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
