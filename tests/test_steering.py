@@ -293,3 +293,17 @@ def test_arrays_go_in_and_come_out():
         Flowgraph(endless >> blocks.ArraySink(most_bytes=10**6)).run()
     result = Flowgraph(endless >> blocks.Head(count=3000) >> blocks.ArraySink()).run()
     assert result["array_sink"].numbers.tolist() == list(range(3000))
+
+
+@pytest.mark.parametrize("batch", [2, 3, 8])
+def test_long_frames_go_one_at_a_time_towards_a_throttle_to_the_end_of_each_batch(batch):
+    sizes = []
+
+    class Noted(Block):
+        def process(self, samples: Samples) -> Samples:
+            sizes.append(len(samples))
+            return samples
+
+    sent = blocks.BitSource(frames=20, batch=batch) >> blocks.RsEncoder() >> blocks.SparcEncoder()
+    Flowgraph(sent >> Noted() >> blocks.Throttle() >> blocks.NullSink(), clock="simulated").run()
+    assert sizes == [1] * 20

@@ -194,7 +194,7 @@ class Node:
         if not self._process or not self.block.ready_for_input():
             return None
         for edge in self.streams.values():
-            if edge.most_rows and edge.items and len(edge.items[0]) > 2 * edge.most_rows:
+            if edge.most_rows and edge.items and len(edge.items[0]) > 1.5 * edge.most_rows:
                 edge.split_head(edge.most_rows)
         if self.join:
             return (taken := self.join.take()) and partial(self._joined, *taken)
