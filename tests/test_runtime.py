@@ -251,7 +251,7 @@ def test_wrong_wiring_is_refused_before_anything_runs():
             lambda: bits() >> blocks.SparcEncoder() >> sink,
             "gives Payloads, but the input takes Symbols",
         ),
-        (lambda: blocks.NullSource() >> gain >> blocks.Awgn(snr=1) >> sink, "gives Signal"),
+        (lambda: blocks.NullSource() >> gain >> blocks.SoftDecoder() >> sink, "gives Signal"),
         (lambda: bits() >> blocks.BerSink(), "'reference' of 'ber_sink' is open"),
         (lambda: bits() >> blocks.RsEncoder(), "leads nowhere"),
         (lambda: bits() >> sink >> gain, "is a sink"),
